@@ -1,0 +1,114 @@
+package tensor
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Order says which axis varies fastest in storage.
+type Order uint8
+
+// The orders.
+const (
+	C       Order = iota // the last axis varies fastest
+	Fortran              // the first axis varies fastest
+)
+
+// String returns NumPy's letter for o.
+func (o Order) String() string {
+	if o == Fortran {
+		return "F"
+	}
+	return "C"
+}
+
+// Layout places each index of a shape in flat storage. It counts elements, not
+// bytes. A stride of 0 repeats an element along its axis.
+type Layout struct {
+	Shape   Shape
+	Strides []int64
+	Offset  int64
+}
+
+// Dense returns the layout of a tensor stored without gaps.
+func Dense(shape Shape, order Order) Layout {
+	strides := make([]int64, len(shape))
+	stride := int64(1)
+	for i := range shape {
+		axis := len(shape) - 1 - i
+		if order == Fortran {
+			axis = i
+		}
+		strides[axis] = stride
+		stride *= shape[axis]
+	}
+	return Layout{Shape: shape, Strides: strides}
+}
+
+// At returns where the element at index is stored.
+func (l Layout) At(index Index) int64 {
+	offset := l.Offset
+	for axis, i := range index {
+		offset += i * l.Strides[axis]
+	}
+	return offset
+}
+
+// Slice returns the part of l inside box.
+func (l Layout) Slice(box Box) Layout {
+	return Layout{Shape: box.Shape, Strides: l.Strides, Offset: l.At(box.Start)}
+}
+
+// Transposed returns l with its axes reversed.
+func (l Layout) Transposed() Layout {
+	l.Shape, l.Strides = slices.Clone(l.Shape), slices.Clone(l.Strides)
+	slices.Reverse(l.Shape)
+	slices.Reverse(l.Strides)
+	return l
+}
+
+// BroadcastTo stretches l to a shape that Broadcast gave for it.
+func (l Layout) BroadcastTo(shape Shape) Layout {
+	strides := make([]int64, len(shape))
+	for axis, n := range l.Shape {
+		if n != 1 {
+			strides[len(shape)-len(l.Shape)+axis] = l.Strides[axis]
+		}
+	}
+	return Layout{Shape: shape, Strides: strides, Offset: l.Offset}
+}
+
+// Distinct returns l with each repeating axis cut to length 1.
+func (l Layout) Distinct() Layout {
+	l.Shape = slices.Clone(l.Shape)
+	for axis, stride := range l.Strides {
+		if stride == 0 {
+			l.Shape[axis] = min(l.Shape[axis], 1)
+		}
+	}
+	return l
+}
+
+// Contiguous reports whether walking l in C order visits consecutive elements.
+func (l Layout) Contiguous() bool {
+	next := int64(1)
+	for axis, n := range slices.Backward(l.Shape) {
+		if n != 1 && l.Strides[axis] != next {
+			return l.Shape.Count() == 0
+		}
+		next *= n
+	}
+	return true
+}
+
+// FastestFirst lists the axes along which l moves through storage, by rising stride.
+func (l Layout) FastestFirst() []int {
+	axes := make([]int, 0, len(l.Shape))
+	for axis, n := range l.Shape {
+		if n > 1 && l.Strides[axis] != 0 {
+			axes = append(axes, axis)
+		}
+	}
+	slices.SortFunc(axes, func(a, b int) int { return cmp.Compare(l.Strides[a], l.Strides[b]) })
+	return axes
+}
