@@ -1,0 +1,190 @@
+package convert
+
+import (
+	"math"
+
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/tensor"
+)
+
+// Cast converts v to a dtype, rounding once from its exact value. To its own
+// dtype, v keeps every bit.
+func (b *Builder) Cast(v Value, to tensor.DType, policy Policy) Value {
+	if v.DType == to {
+		return v
+	}
+	c := cast{policy: policy}
+	result := c.convert(v, to)
+	if len(c.misfits) > 0 {
+		mask := c.misfits[0]
+		for _, other := range c.misfits[1:] {
+			mask = mask.Or(other.Fit(mask.Lane()))
+		}
+		b.Report(policy, mask, Fault{Cause: DoesNotFit, Result: to}, v)
+	}
+	return result
+}
+
+// Round takes a floating or complex value to the nearest whole number, ties to even.
+func Round(v Value) Value {
+	switch v.DType.Kind() {
+	case tensor.Floating:
+		return FromFloat(v.DType, v.Float().RoundEven())
+	case tensor.Complex:
+		return FromParts(v.DType, v.Re.RoundEven(), v.Im.RoundEven())
+	}
+	return v
+}
+
+// WrapInt reduces x, in the lane of an integer dtype, modulo that dtype's range.
+func WrapInt(dtype tensor.DType, x kernel.Value) kernel.Value {
+	return fit(x.Fit(storageLane(dtype)), dtype, x.Lane())
+}
+
+// cast collects the masks of the elements that one conversion cannot keep.
+type cast struct {
+	policy  Policy
+	misfits []kernel.Value
+}
+
+func (c *cast) convert(v Value, to tensor.DType) Value {
+	from := v.DType
+	if to == tensor.Bool {
+		return FromMask(isZero(v).Not())
+	}
+	if from.Kind() == tensor.Complex && to.Kind() != tensor.Complex {
+		c.misfits = append(c.misfits, v.Im.IsZero().Not())
+	}
+	switch {
+	case to.Kind() == tensor.Integer && from.Kind() <= tensor.Integer:
+		return Value{DType: to, Re: c.intToInt(v.Re, from, to)}
+	case to.Kind() == tensor.Integer:
+		return Value{DType: to, Re: c.floatToInt(v.Float(), to)}
+	}
+
+	var re kernel.Value
+	if from.Kind() <= tensor.Integer {
+		re = intToFloat(v.Re, from, to.Part())
+	} else {
+		re = v.Float()
+	}
+	re = c.limit(re, from, to)
+	switch {
+	case to.Kind() == tensor.Floating:
+		return FromFloat(to, re)
+	case from.Kind() == tensor.Complex:
+		return FromParts(to, re, c.limit(v.Im, from, to))
+	}
+	return FromParts(to, re, re.Float(0))
+}
+
+func isZero(v Value) kernel.Value {
+	if v.DType.Kind() == tensor.Complex {
+		return v.Re.IsZero().And(v.Im.IsZero())
+	}
+	return v.Float().IsZero()
+}
+
+func (c *cast) intToInt(x kernel.Value, from, to tensor.DType) kernel.Value {
+	fromLeast, fromGreatest := from.Limits()
+	least, greatest := to.Limits()
+	clamped := x
+	if fromLeast < least {
+		below := x.Lt(x.Int(least))
+		c.misfits = append(c.misfits, below)
+		clamped = below.Select(x.Int(least), clamped)
+	}
+	if fromGreatest > greatest {
+		above := x.Word(greatest).LtU(x)
+		if from.Signed() {
+			above = x.Word(greatest).Lt(x)
+		}
+		c.misfits = append(c.misfits, above)
+		clamped = above.Select(x.Word(greatest), clamped)
+	}
+	switch {
+	case c.policy == Saturate:
+		return fit(clamped, from, intLane(to))
+	case from.CastsSafely(to):
+		return fit(x, from, intLane(to))
+	}
+	return WrapInt(to, fit(x, from, intLane(to)))
+}
+
+func (c *cast) floatToInt(x kernel.Value, to tensor.DType) kernel.Value {
+	if to.Digits() > 31 {
+		x = x.Resize(kernel.F64)
+	}
+	// Both bounds are powers of two or 0, so exact in either lane.
+	least, greatest := to.Limits()
+	lower, upper := x.Float(float64(least)), x.Float(math.Ldexp(1, to.Digits()))
+	whole := x.Trunc()
+	fits := whole.Ge(lower).And(whole.Lt(upper))
+	c.misfits = append(c.misfits, fits.Not())
+
+	safe := whole.And(fits)
+	var n kernel.Value
+	switch {
+	case to == tensor.Uint64:
+		top := safe.Ge(safe.Float(0x1p63))
+		n = safe.Sub(safe.Float(0x1p63).And(top)).ToInt(kernel.I64).Or(top.And(top.SignBit()))
+	case to.Digits() > 31:
+		n = safe.ToInt(kernel.I64).Fit(intLane(to))
+	default:
+		n = safe.ToInt(kernel.I32)
+	}
+	if c.policy == Error {
+		return n // no misfit is ever written
+	}
+	return whole.Lt(lower).Select(n.Int(least), whole.Ge(upper).Select(n.Word(greatest), n))
+}
+
+// intToFloat returns a float that rounds to the floating dtype as the integer x does.
+func intToFloat(x kernel.Value, from, to tensor.DType) kernel.Value {
+	switch {
+	case to != tensor.Float64 && from.Size() <= 2, to == tensor.Float32 && from == tensor.Int32:
+		return x.ToFloat(kernel.F32)
+	case from.Digits() <= 31:
+		return x.ToFloat(kernel.F64)
+	}
+	x = fit(x, from, kernel.I64)
+	if to != tensor.Float64 && from.Size() == 8 {
+		// F64 would round these, and rounding twice can cross a tie.
+		exact := x.LtU(x.Int(1 << 53))
+		if from.Signed() {
+			exact = x.Add(x.Int(1 << 53)).LtU(x.Int(1 << 54))
+		}
+		x = exact.Select(x, roundToOdd(x, 11))
+	}
+	if from.Signed() {
+		return x.ToFloat(kernel.F64)
+	}
+	return x.ToFloatU()
+}
+
+// roundToOdd clears the low bits of x and sets the next one if any was set. A
+// later rounding, at least two bits further up, then gives what it would for x.
+func roundToOdd(x kernel.Value, bits int) kernel.Value {
+	low := x.Int(1<<bits - 1)
+	return x.Or(x.And(low).Add(low)).AndNot(low)
+}
+
+// limit deals with finite values that would round to infinity in the dtype to.
+func (c *cast) limit(x kernel.Value, from, to tensor.DType) kernel.Value {
+	if to.Spans(from) {
+		return x
+	}
+	largest := to.MaxFloat()
+	_, exponent := math.Frexp(largest)
+	tie := largest + math.Ldexp(0.5, exponent-to.Digits())
+	beyond := finiteBeyondF32
+	if x.Lane() == kernel.F64 {
+		beyond = finiteBeyondF64
+	}
+	tooLarge := beyond.Call(x, x.Float(tie))
+	c.misfits = append(c.misfits, tooLarge)
+	if c.policy == Saturate {
+		return tooLarge.Select(x.Float(largest).CopySign(x), x)
+	}
+	return x
+}

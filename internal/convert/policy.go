@@ -1,0 +1,65 @@
+package convert
+
+import (
+	"errors"
+	"slices"
+
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/tensor"
+)
+
+// Policy says what becomes of a value that does not fit its dtype.
+type Policy uint8
+
+// The policies. The zero value means that none was chosen.
+const (
+	Error    Policy = iota + 1 // stop at the first
+	Warn                       // as Wrap, but count them
+	Wrap                       // integers wrap, floats clamp to integers and overflow to infinity
+	Saturate                   // take the nearest finite value
+)
+
+var policyNames = []string{Error: "error", Warn: "warn", Wrap: "wrap", Saturate: "saturate"}
+
+// String returns the policy's name.
+func (p Policy) String() string { return policyNames[p] }
+
+// ParsePolicy reads a policy's name.
+func ParsePolicy(name string) (Policy, error) {
+	if i := slices.Index(policyNames, name); i > 0 {
+		return Policy(i), nil
+	}
+	return 0, errors.New("write error, warn, wrap or saturate")
+}
+
+// Cause is why an element has no right answer in its dtype.
+type Cause uint8
+
+// The causes.
+const (
+	DoesNotFit Cause = iota
+	Overflows
+	DividesByZero
+)
+
+// Fault is the meaning of one check of a program.
+type Fault struct {
+	Cause     Cause
+	Operation string         // empty for a cast
+	Operands  []tensor.DType // those of the check's witnesses
+	Result    tensor.DType
+}
+
+// Report counts, if the policy asks for it, the elements where mask is set.
+func (b *Builder) Report(policy Policy, mask kernel.Value, fault Fault, operands ...Value) {
+	if policy != Error && policy != Warn {
+		return
+	}
+	var witnesses []kernel.Value
+	for _, v := range operands {
+		fault.Operands = append(fault.Operands, v.DType)
+		witnesses = append(witnesses, v.pack())
+	}
+	b.kernel.Check(mask, policy == Error, witnesses...)
+	b.faults = append(b.faults, fault)
+}

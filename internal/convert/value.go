@@ -1,0 +1,201 @@
+// Package convert gives kernel values a dtype: it loads and stores elements,
+// casts between any two dtypes, and applies the overflow policies.
+package convert
+
+import (
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/tensor"
+)
+
+// Value is one element of a known dtype in a program under construction.
+//
+// Re holds a bool as an I32 0 or 1, an integer extended to I32 or I64, a 16-bit
+// float as its bits in an I16, and any other float in its own lane. Im is used
+// only by complex dtypes.
+type Value struct {
+	DType  tensor.DType
+	Re, Im kernel.Value
+	// A computed NaN has whatever sign and payload the device likes. It is
+	// settled only where those could be seen, which spares a chain of
+	// operations the work.
+	unsettled bool
+}
+
+// Builder assembles a program from typed values.
+type Builder struct {
+	kernel *kernel.Builder
+	faults []Fault
+}
+
+// NewBuilder starts an empty program.
+func NewBuilder() *Builder { return &Builder{kernel: kernel.NewBuilder()} }
+
+// Finish returns the program that writes v, and what each of its checks means.
+func (b *Builder) Finish(v Value) (*kernel.Program, []Fault) {
+	b.kernel.Output(v.pack())
+	return b.kernel.Program(), b.faults
+}
+
+// Input adds an input and returns its element.
+func (b *Builder) Input(dtype tensor.DType) Value {
+	return unpack(dtype, b.kernel.Input(storageLane(dtype)))
+}
+
+// Const returns the constant whose little-endian bytes are element.
+func (b *Builder) Const(dtype tensor.DType, element []byte) Value {
+	if dtype == tensor.Complex128 {
+		part := func(bytes []byte) kernel.Value { return b.kernel.Bits(kernel.F64, tensor.Bits(bytes)) }
+		return Value{DType: dtype, Re: part(element[:8]), Im: part(element[8:])}
+	}
+	return unpack(dtype, b.kernel.Bits(storageLane(dtype), tensor.Bits(element)))
+}
+
+// Copy returns the program that moves elements of dtype and keeps every bit.
+func Copy(dtype tensor.DType) *kernel.Program {
+	b := kernel.NewBuilder()
+	b.Output(b.Input(storageLane(dtype)))
+	return b.Program()
+}
+
+// FromMask returns a mask as a bool.
+func FromMask(mask kernel.Value) Value {
+	mask = mask.Fit(kernel.I32)
+	return Value{DType: tensor.Bool, Re: mask.And(mask.Int(1))}
+}
+
+// FromFloat rounds a computed float once to a floating dtype.
+func FromFloat(dtype tensor.DType, x kernel.Value) Value {
+	if dtype.Size() > 2 {
+		return Value{DType: dtype, Re: x.Resize(storageLane(dtype)), unsettled: true}
+	}
+	if x.Lane() == kernel.F64 {
+		// With 14 significant bits, rounded to odd, F32 holds it exactly
+		// wherever either 16-bit format has anything but zero.
+		x = roundToOdd(x.Bits(), 53-14).As(kernel.F64).Resize(kernel.F32)
+	}
+	if dtype == tensor.Float16 {
+		return Value{DType: dtype, Re: toFloat16.Call(x)}
+	}
+	return Value{DType: dtype, Re: toBFloat16.Call(x)}
+}
+
+// FromParts rounds two computed floats to a complex dtype.
+func FromParts(dtype tensor.DType, re, im kernel.Value) Value {
+	lane := storageLane(dtype.Part())
+	return Value{DType: dtype, Re: re.Resize(lane), Im: im.Resize(lane), unsettled: true}
+}
+
+// Float returns a floating value, or a complex one's real part, exactly, as an F32 or F64.
+func (v Value) Float() kernel.Value {
+	switch v.DType {
+	case tensor.Float16:
+		return v.Re.FromHalf()
+	case tensor.BFloat16:
+		return fromBFloat16.Call(v.Re)
+	}
+	return v.Re
+}
+
+// SignBit returns a mask that is set where a floating value has its sign bit set.
+func (v Value) SignBit() kernel.Value {
+	bits := v.settled().Re.Bits()
+	if bits.Lane() == kernel.I16 {
+		bits = bits.Fit(kernel.I32)
+	}
+	return bits.IsNegative()
+}
+
+// Select returns a where mask is set and b, of the same dtype, elsewhere.
+func Select(mask kernel.Value, a, b Value) Value {
+	a, b = a.settled(), b.settled()
+	if a.Re.Lane() == kernel.I16 {
+		a.Re = mask.Select(a.Re.FitU(kernel.I32), b.Re.FitU(kernel.I32)).Fit(kernel.I16)
+	} else {
+		a.Re = mask.Select(a.Re, b.Re)
+	}
+	if a.DType.Kind() == tensor.Complex {
+		a.Im = mask.Select(a.Im, b.Im)
+	}
+	return a
+}
+
+// settled returns v with any computed NaN replaced by the one NaN that all devices write.
+func (v Value) settled() Value {
+	if !v.unsettled {
+		return v
+	}
+	settle := settleF32
+	if v.Re.Lane() == kernel.F64 {
+		settle = settleF64
+	}
+	v.Re, v.unsettled = settle.Call(v.Re), false
+	if v.DType.Kind() == tensor.Complex {
+		v.Im = settle.Call(v.Im)
+	}
+	return v
+}
+
+// storageLane returns the lane that holds an element of dtype as files do.
+func storageLane(dtype tensor.DType) kernel.Lane {
+	switch {
+	case dtype == tensor.Float32:
+		return kernel.F32
+	case dtype == tensor.Float64:
+		return kernel.F64
+	case dtype.Size() == 1:
+		return kernel.I8
+	case dtype.Size() == 2:
+		return kernel.I16
+	case dtype.Size() == 4:
+		return kernel.I32
+	case dtype.Size() == 8:
+		return kernel.I64
+	}
+	return kernel.Pair
+}
+
+// intLane returns the lane in which an integer or bool dtype is computed.
+func intLane(dtype tensor.DType) kernel.Lane {
+	if dtype.Size() == 8 {
+		return kernel.I64
+	}
+	return kernel.I32
+}
+
+// fit moves an integer of dtype to a lane, extending it as its dtype requires.
+func fit(x kernel.Value, dtype tensor.DType, lane kernel.Lane) kernel.Value {
+	if dtype.Signed() {
+		return x.Fit(lane)
+	}
+	return x.FitU(lane)
+}
+
+func unpack(dtype tensor.DType, stored kernel.Value) Value {
+	v := Value{DType: dtype, Re: stored}
+	switch {
+	case dtype == tensor.Bool:
+		v.Re = toBool.Call(stored)
+	case dtype.Kind() == tensor.Integer:
+		v.Re = fit(stored, dtype, intLane(dtype))
+	case dtype == tensor.Complex64:
+		v.Re = stored.Fit(kernel.I32).As(kernel.F32)
+		v.Im = stored.ShrU(stored.Int(32)).Fit(kernel.I32).As(kernel.F32)
+	case dtype == tensor.Complex128:
+		v.Re, v.Im = stored.First(), stored.Second()
+	}
+	return v
+}
+
+func (v Value) pack() kernel.Value {
+	v = v.settled()
+	switch {
+	case v.DType.Kind() <= tensor.Integer:
+		return v.Re.Fit(storageLane(v.DType))
+	case v.DType == tensor.Complex64:
+		re, im := v.Re.Bits().FitU(kernel.I64), v.Im.Bits().FitU(kernel.I64)
+		return re.Or(im.Shl(im.Int(32)))
+	case v.DType == tensor.Complex128:
+		return v.Re.Interleave(v.Im)
+	}
+	return v.Re
+}

@@ -1,0 +1,93 @@
+package ops
+
+import (
+	"fmt"
+
+	"tensorctl/internal/tensor"
+)
+
+// Type is what promotion knows of an operand. A weak operand is a literal: only
+// the kind of its dtype counts beside one that is not (NumPy's NEP 50).
+type Type struct {
+	DType tensor.DType
+	Weak  bool
+}
+
+// Signature is the dtype in which each operand enters an operation.
+type Signature [2]tensor.DType
+
+// Resolve chooses the dtypes to compute in. want is the dtype asked of the
+// result, or 0: the operation computes in it if that loses nothing.
+func (op *Op) Resolve(x, y Type, want tensor.DType) (Signature, error) {
+	common := commonDType(x, y)
+	dtype := common
+	switch {
+	case op.Group == Comparison:
+		if x.DType.Kind() == tensor.Integer && y.DType.Kind() == tensor.Integer && common.Kind() != tensor.Integer {
+			return Signature{widest(x.DType), widest(y.DType)}, nil
+		}
+	case want != 0 && common.CastsSafely(want) && op.body(want) != nil:
+		dtype = want
+	case op.body(common) == nil && op.lift != nil:
+		dtype = op.lift(common, []Type{x, y})
+	}
+	if op.body(dtype) == nil {
+		return Signature{}, op.refusal(x, y, common)
+	}
+	return Signature{dtype, dtype}, nil
+}
+
+func (op *Op) refusal(x, y Type, common tensor.DType) error {
+	what := common.String()
+	if x.DType != common && y.DType != common && !x.Weak && !y.Weak {
+		what += fmt.Sprintf(", the common dtype of %s and %s", x.DType, y.DType)
+	}
+	instead := op.instead
+	if instead == "" {
+		instead = "convert to a real dtype first"
+	}
+	return fmt.Errorf("%s is not defined for %s; %s", op.Name, what, instead)
+}
+
+func commonDType(x, y Type) tensor.DType {
+	if x.Weak && !y.Weak {
+		x, y = y, x
+	}
+	switch {
+	case !y.Weak:
+		return tensor.Promote(x.DType, y.DType)
+	case x.Weak:
+		return max(x.DType, y.DType) // the defaults of literals rise with their kinds
+	case y.DType.Kind() <= x.DType.Kind():
+		return x.DType
+	case x.DType.Kind() == tensor.Floating:
+		return tensor.Promote(x.DType, tensor.Complex64)
+	}
+	return y.DType
+}
+
+func widest(integer tensor.DType) tensor.DType {
+	if integer.Signed() {
+		return tensor.Int64
+	}
+	return tensor.Uint64
+}
+
+func boolToInt8(common tensor.DType, _ []Type) tensor.DType {
+	return tensor.Promote(common, tensor.Int8)
+}
+
+func toFloat64(tensor.DType, []Type) tensor.DType { return tensor.Float64 }
+
+// toSmallestFloat lifts each operand on its own, so int8 with uint8 is float16
+// although their common dtype, int16, needs float32.
+func toSmallestFloat(common tensor.DType, operands []Type) tensor.DType {
+	dtype := tensor.Float16
+	for _, operand := range operands {
+		if operand.Weak {
+			operand.DType = common
+		}
+		dtype = tensor.Promote(dtype, operand.DType)
+	}
+	return dtype
+}
