@@ -1,0 +1,106 @@
+// Package cpu runs kernel programs on the processor: one instruction at a time
+// over blocks that stay in the L1 cache, each with the fastest loop at hand.
+package cpu
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"tensorctl/internal/kernel"
+)
+
+//go:generate go run -C gen . -out ../avx2_amd64.s -table ../avx2_amd64.go
+
+// Level is an instruction set. Each includes those before it.
+type Level uint8
+
+// The levels. AVX512 is accepted as a cap but has no loops of its own.
+const (
+	Portable Level = iota
+	AVX2
+	AVX512
+)
+
+var levelNames = []string{Portable: "portable", AVX2: "avx2", AVX512: "avx512"}
+
+// String returns the level's name.
+func (l Level) String() string { return levelNames[l] }
+
+// ParseLevel reads a level's name.
+func ParseLevel(name string) (Level, error) {
+	if i := slices.Index(levelNames, strings.ToLower(name)); i >= 0 {
+		return Level(i), nil
+	}
+	return 0, fmt.Errorf("%q is not an instruction set: write portable, avx2 or avx512", name)
+}
+
+// instructionSet is the code that one level adds to the portable loops.
+type instructionSet struct {
+	level Level
+	// multiple divides every length that the functions below are given.
+	multiple int
+	// loops holds primitives and routines by name.
+	loops map[string]kernel.Loop
+	// count returns how many of n 32-bit masks are set.
+	count func(n int, masks unsafe.Pointer) int
+}
+
+var portable = &instructionSet{level: Portable, multiple: 1, count: countPortable}
+
+func countPortable(n int, masks unsafe.Pointer) int {
+	count := 0
+	for _, mask := range unsafe.Slice((*int32)(masks), n) {
+		count -= int(mask)
+	}
+	return count
+}
+
+// Device is the processor at one level.
+type Device struct{ set *instructionSet }
+
+// New returns the device with the best level that the processor has, up to limit.
+func New(limit Level) *Device { return &Device{set: best(limit)} }
+
+// Level returns the instruction set in use.
+func (d *Device) Level() Level { return d.set.level }
+
+// Compile implements kernel.Device.
+func (d *Device) Compile(p *kernel.Program, capacity int) (kernel.Runner, error) {
+	r := &runner{bulk: newMachine(p, d.set, capacity)}
+	if d.set.multiple > 1 {
+		r.tail = newMachine(p, portable, d.set.multiple)
+	}
+	return r, nil
+}
+
+// Close implements kernel.Device.
+func (*Device) Close() error { return nil }
+
+// runner leaves what does not fill a vector to portable loops, so no loop ever
+// touches a byte beyond its buffers.
+type runner struct{ bulk, tail *machine }
+
+func (*runner) Buffer(size int) ([]byte, error) { return alignedBytes(size), nil }
+
+func (r *runner) Run(n int, in, out [][]byte, tallies []kernel.Tally) error {
+	clear(tallies)
+	whole := n - n%r.bulk.set.multiple
+	r.bulk.run(0, whole, in, out, tallies)
+	if whole < n {
+		r.tail.run(whole, n, in, out, tallies)
+	}
+	return nil
+}
+
+func (*runner) Close() error { return nil }
+
+const cacheLine = 64
+
+// alignedBytes returns memory in which no vector straddles two cache lines.
+func alignedBytes(size int) []byte {
+	memory := make([]byte, size+cacheLine)
+	skip := -uintptr(unsafe.Pointer(&memory[0])) % cacheLine
+	return memory[skip:][:size]
+}
