@@ -1,0 +1,117 @@
+// Package gpu runs kernel programs on an NVIDIA GPU.
+//
+// Each worker has a stream and pinned buffers of its own. While one worker waits
+// for its upload, kernel and download, the others read, write or queue theirs,
+// so all of these overlap.
+package gpu
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"tensorctl/internal/gpu/cuda"
+	"tensorctl/internal/gpu/ptx"
+	"tensorctl/internal/kernel"
+)
+
+// Device is one GPU.
+type Device struct {
+	index   int
+	context cuda.Context
+
+	mu      sync.Mutex
+	modules map[*kernel.Program]cuda.Module
+}
+
+// List describes the GPUs, and fails if there is none.
+func List(driver cuda.Driver) ([]cuda.Info, error) {
+	count, err := countGPUs(driver)
+	if err != nil {
+		return nil, err
+	}
+	gpus := make([]cuda.Info, count)
+	for i := range gpus {
+		if gpus[i], err = driver.Describe(i); err != nil {
+			return nil, err
+		}
+	}
+	return gpus, nil
+}
+
+func countGPUs(driver cuda.Driver) (int, error) {
+	count, err := driver.Count()
+	if err == nil && count == 0 {
+		err = &cuda.Error{Call: "cuDeviceGetCount", Code: cuda.NoDevice}
+	}
+	return count, err
+}
+
+// Open takes the GPU with the given index into use.
+func Open(driver cuda.Driver, index int) (*Device, error) {
+	count, err := countGPUs(driver)
+	switch {
+	case err != nil:
+		return nil, err
+	case index >= count && count == 1:
+		return nil, errors.New("no such GPU; the only one is cuda:0")
+	case index >= count:
+		return nil, fmt.Errorf("no such GPU; there are cuda:0 to cuda:%d", count-1)
+	}
+	context, err := driver.Open(index)
+	if err != nil {
+		return nil, err
+	}
+	return &Device{index: index, context: context, modules: map[*kernel.Program]cuda.Module{}}, nil
+}
+
+// Compile implements kernel.Device.
+func (d *Device) Compile(p *kernel.Program, capacity int) (kernel.Runner, error) {
+	r := &runner{device: d, program: p}
+	if err := d.do(func() error { return r.open(capacity) }); err != nil {
+		return nil, cmp.Or(err, r.Close())
+	}
+	return r, nil
+}
+
+// module compiles a program once for all workers.
+func (d *Device) module(p *kernel.Program) (cuda.Module, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if module, ok := d.modules[p]; ok {
+		return module, nil
+	}
+	module, err := d.context.Load(ptx.Compile(p), ptx.Entry)
+	if err == nil {
+		d.modules[p] = module
+	}
+	return module, err
+}
+
+// Close implements kernel.Device. Every runner must be closed first.
+func (d *Device) Close() error {
+	err := d.do(func() (err error) {
+		for _, module := range d.modules {
+			err = cmp.Or(err, module.Close())
+		}
+		return err
+	})
+	return cmp.Or(err, d.context.Close())
+}
+
+// do makes driver calls. CUDA keeps the current context for each OS thread, and
+// goroutines move between threads.
+func (d *Device) do(calls func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := d.context.MakeCurrent()
+	if err == nil {
+		err = calls()
+	}
+	if err != nil {
+		return fmt.Errorf("cuda:%d: %w", d.index, err)
+	}
+	return nil
+}
