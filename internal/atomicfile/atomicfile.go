@@ -1,0 +1,163 @@
+// Package atomicfile writes a file so that it appears whole or not at all.
+//
+// On Linux the new contents have no name until they are complete, so nothing is
+// left behind even by SIGKILL. Elsewhere, and on file systems that cannot do
+// that, they have a hidden name that is removed on failure and on signals.
+package atomicfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// File is an output being written.
+type File struct {
+	*os.File
+	// InPlace says that the path is a device, FIFO or open descriptor, which is
+	// written to in order and not replaced.
+	InPlace bool
+	// Replaces is the file that Commit will replace, if any.
+	Replaces fs.FileInfo
+
+	target string // the path, with symbolic links followed
+	hidden string // the name of the new contents, while they have one
+}
+
+// Create starts a new version of the file at path.
+func Create(path string) (*File, error) { return create(path, openUnnamed) }
+
+func create(path string, openUnnamed func(dir string, perm fs.FileMode) (*os.File, error)) (*File, error) {
+	target, descriptor, err := resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	old, err := os.Stat(target)
+	perm := fs.FileMode(0o666)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && !descriptor:
+	case err != nil:
+		return nil, err
+	case old.IsDir():
+		return nil, errors.New("is a directory; name a file in it")
+	case descriptor || !old.Mode().IsRegular():
+		// Appending respects a descriptor that the shell opened with >>.
+		file, err := os.OpenFile(target, os.O_WRONLY|os.O_APPEND, 0)
+		return &File{File: file, InPlace: true}, err
+	default:
+		if err := checkWritable(target); err != nil {
+			return nil, err
+		}
+		perm = 0o600 // until Commit gives it the old file's
+	}
+
+	f := &File{Replaces: old, target: target}
+	if f.File, err = openUnnamed(filepath.Dir(target), perm); err == nil {
+		return f, nil
+	}
+	return f, f.name(func(hidden string) (err error) {
+		f.File, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+		return err
+	})
+}
+
+// resolve follows symbolic links, even to a file that does not exist yet. It
+// stops at a name for one of the process's descriptors, such as /dev/stdout.
+func resolve(path string) (target string, descriptor bool, err error) {
+	const maxLinks = 40
+	for range maxLinks {
+		dir, base := filepath.Split(path)
+		dir, err := filepath.EvalSymlinks(cmp.Or(dir, "."))
+		if errors.Is(err, fs.ErrNotExist) {
+			return "", false, errors.New("its directory does not exist; create that first")
+		} else if err != nil {
+			return "", false, err
+		}
+		path = filepath.Join(dir, base)
+		if dir == "/dev/fd" || strings.HasPrefix(dir, "/proc/") && filepath.Base(dir) == "fd" {
+			return path, true, nil
+		}
+		link, err := os.Readlink(path)
+		if err != nil {
+			return path, false, nil //nolint:nilerr // not a link
+		}
+		if path = link; !filepath.IsAbs(link) {
+			path = dir + string(filepath.Separator) + link
+		}
+	}
+	return "", false, errors.New("too many levels of symbolic links")
+}
+
+// name has create give the new contents a hidden name beside the target.
+func (f *File) name(create func(hidden string) error) error {
+	hidden := filepath.Join(filepath.Dir(f.target), fmt.Sprintf(".tensorctl-%x.tmp", rand.Uint64()))
+	err := unfinished.add(hidden, create)
+	if err == nil {
+		f.hidden = hidden
+	}
+	return err
+}
+
+// Reserve claims the file's final size, so that a full disk shows at once and
+// writes in any order are fast.
+func (f *File) Reserve(size int64) error {
+	if f.InPlace {
+		return nil
+	}
+	return reserve(f.File, size)
+}
+
+// Commit puts the new contents in place. With sync they reach the disk first.
+func (f *File) Commit(sync bool) error {
+	if f.InPlace {
+		return f.File.Close()
+	}
+	if f.Replaces != nil {
+		keepOwner(f.File, f.Replaces)
+		// Some file systems, such as FAT, have no modes to set.
+		_ = f.Chmod(f.Replaces.Mode())
+	}
+	if sync {
+		if err := f.Sync(); err != nil {
+			return err
+		}
+	}
+	if err := f.publish(); err != nil || !sync {
+		return err
+	}
+	return syncDir(filepath.Dir(f.target))
+}
+
+func (f *File) publish() error {
+	if f.hidden == "" {
+		// A link cannot replace a file, so that takes a name and then a rename.
+		if f.Replaces == nil && link(f.File, f.target) == nil {
+			return f.File.Close()
+		}
+		if err := f.name(func(hidden string) error { return link(f.File, hidden) }); err != nil {
+			return err
+		}
+	}
+	if err := f.File.Close(); err != nil {
+		return err
+	}
+	err := unfinished.remove(f.hidden, func(hidden string) error { return os.Rename(hidden, f.target) })
+	if err == nil {
+		f.hidden = ""
+	}
+	return err
+}
+
+// Discard drops whatever has not been committed.
+func (f *File) Discard() {
+	_ = f.File.Close()
+	if f.hidden != "" {
+		_ = unfinished.remove(f.hidden, os.Remove)
+		f.hidden = ""
+	}
+}

@@ -1,0 +1,17 @@
+//go:build !unix
+
+package atomicfile
+
+import (
+	"io/fs"
+	"os"
+)
+
+// Windows itself refuses to rename over a read-only file, and neither sets
+// owners nor syncs directories this way.
+
+func checkWritable(string) error { return nil }
+
+func keepOwner(*os.File, fs.FileInfo) {}
+
+func syncDir(string) error { return nil }

@@ -1,0 +1,63 @@
+package atomicfile
+
+import (
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// unfinished is global because signals are.
+var unfinished = registry{names: map[string]bool{}}
+
+// registry is the hidden files that must not outlive the process. They are
+// made and unmade under its lock, so that a signal finds none halfway.
+type registry struct {
+	mu    sync.Mutex
+	watch sync.Once
+	names map[string]bool
+}
+
+func (r *registry) add(name string, create func(string) error) error {
+	r.watch.Do(r.watchSignals)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := create(name)
+	if err == nil {
+		r.names[name] = true
+	}
+	return err
+}
+
+func (r *registry) remove(name string, dispose func(string) error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := dispose(name)
+	if err == nil {
+		delete(r.names, name)
+	}
+	return err
+}
+
+func (r *registry) watchSignals() {
+	caught := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGTERM} {
+		if !signal.Ignored(s) {
+			signal.Notify(caught, s)
+		}
+	}
+	go func() {
+		s := <-caught
+		r.mu.Lock() // for good
+		for name := range r.names {
+			_ = os.Remove(name)
+		}
+		// Dying of the signal itself is what tells a shell to stop its script.
+		signal.Reset(s)
+		if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {
+			time.Sleep(time.Second)
+		}
+		os.Exit(2)
+	}()
+}

@@ -1,0 +1,74 @@
+// Package cli is tensorctl's commands: each reads its flags, makes a call or
+// two, and leaves the one place here to report what went wrong.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"syscall"
+
+	"tensorctl/internal/gpu/cuda"
+	"tensorctl/internal/operand"
+	"tensorctl/internal/text"
+)
+
+// Exit statuses.
+const (
+	exitDone  = 0
+	exitError = 2
+	// exitClosedPipe is what a shell reports for a process that SIGPIPE ended.
+	exitClosedPipe = 128 + 13
+)
+
+// errReported ends a command that has already said what went wrong.
+var errReported = errors.New("already reported")
+
+// app is the state of one run.
+type app struct {
+	stdout, stderr io.Writer
+	loadCUDA       func() (cuda.Driver, error)
+	operands       operand.Opener
+	bar            *progressBar // while a job runs
+
+	device  string
+	threads int
+	quiet   bool
+}
+
+// Run runs a command line, without the program's name, and returns the exit status.
+func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return run(args, stdin, stdout, stderr, cuda.Load)
+}
+
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func() (cuda.Driver, error)) int {
+	a := &app{stdout: stdout, stderr: stderr, loadCUDA: loadCUDA}
+	a.operands = operand.Opener{Stdin: stdin, Warn: a.warn}
+	defer a.operands.Close() //nolint:errcheck // they were only read
+
+	root := a.rootCommand()
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetArgs(shieldOperands(root, args))
+	switch err := root.Execute(); {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, syscall.EPIPE):
+		return exitClosedPipe
+	case !errors.Is(err, errReported):
+		a.say(err.Error())
+	}
+	return exitError
+}
+
+// say writes one line on standard error. Names in it may come from anywhere.
+func (a *app) say(message string) {
+	a.bar.stop()
+	_, _ = fmt.Fprintf(a.stderr, "tensorctl: %s\n", text.Printable(message))
+}
+
+func (a *app) warn(message string) {
+	if !a.quiet {
+		a.say("warning: " + message)
+	}
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"tensorctl/internal/convert"
+	"tensorctl/internal/literal"
+	"tensorctl/internal/output"
+	"tensorctl/internal/tensor"
+)
+
+// parsedFlag is a flag whose text a function turns into its value.
+type parsedFlag[T any] struct {
+	target      *T
+	placeholder string
+	parse       func(string) (T, error)
+}
+
+func parsed[T any](target *T, placeholder string, parse func(string) (T, error)) pflag.Value {
+	return parsedFlag[T]{target, placeholder, parse}
+}
+
+func (f parsedFlag[T]) Set(text string) (err error) {
+	*f.target, err = f.parse(text)
+	return err
+}
+
+func (f parsedFlag[T]) Type() string { return f.placeholder }
+
+// String is the default that help would show; each flag's text gives its own.
+func (parsedFlag[T]) String() string { return "" }
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return fmt.Errorf("--%s %q: %w", invalid.GetFlag().Name, invalid.GetValue(), invalid.Unwrap())
+	}
+	// A mistyped command has none of its flags.
+	if cmd == cmd.Root() && cmd.Flags().NArg() > 0 {
+		return unknownCommand(cmd, cmd.Flags().Args())
+	}
+	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+}
+
+func (a *app) addGlobalFlags(flags *pflag.FlagSet) {
+	flags.Var(parsed(&a.device, "DEVICE", nonEmpty), "device", "cpu, cuda or cuda:N (default $TENSORCTL_DEVICE, or cpu)")
+	flags.Var(parsed(&a.threads, "N", parseThreads), "threads", "how many workers to run (default one for each CPU)")
+	flags.BoolVarP(&a.quiet, "quiet", "q", false, "hide warnings and the progress bar")
+}
+
+// nonEmpty catches a shell variable that was never set.
+func nonEmpty(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("the value is empty; give one, or leave the flag out")
+	}
+	return text, nil
+}
+
+func parseThreads(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return 0, errors.New("write a whole number from 1 up")
+	}
+	return n, nil
+}
+
+// addDestinationFlags adds the flags of every command that writes a tensor.
+func (a *app) addDestinationFlags(flags *pflag.FlagSet, help string) *output.Options {
+	var options output.Options
+	flags.VarP(parsed(&options.Path, "FILE", nonEmpty), "output", "o", help)
+	sync := flags.Bool("sync", false, "sync the file to disk before it takes its name")
+	options.Sync = func(replaced fs.FileInfo) bool { return *sync || a.operands.Reads(replaced) }
+	return &options
+}
+
+const (
+	outputByName = "write to FILE: bare bytes if it ends .bin or .raw, text if .csv, .json or .txt, else .npy"
+	outputAsIs   = "write to FILE, whatever its name"
+)
+
+// addOutputFlags adds those, and the flags that choose a binary layout.
+func (a *app) addOutputFlags(flags *pflag.FlagSet, help string) *output.Options {
+	options := a.addDestinationFlags(flags, help)
+	flags.Var(parsed(&options.Order, "C|F", parseOrder), "order", "row-major C (the default) or column-major F")
+	flags.Var(parsed(&options.BigEndian, "ORDER", parseByteOrder), "byte-order", "little (the default) or big")
+	return options
+}
+
+func parseOrder(text string) (tensor.Order, error) {
+	switch strings.ToUpper(text) {
+	case "C":
+		return tensor.C, nil
+	case "F":
+		return tensor.Fortran, nil
+	}
+	return 0, errors.New("write C or F")
+}
+
+func parseByteOrder(text string) (big bool, err error) {
+	big = strings.EqualFold(text, "big")
+	if !big && !strings.EqualFold(text, "little") {
+		return false, errors.New("write little or big")
+	}
+	return big, nil
+}
+
+func addDTypeFlag(flags *pflag.FlagSet, help string) *tensor.DType {
+	dtype := new(tensor.DType)
+	flags.VarP(parsed(dtype, "DTYPE", tensor.ParseDType), "dtype", "t", help)
+	return dtype
+}
+
+func addShapeFlag(flags *pflag.FlagSet, help string) *tensor.Shape {
+	shape := new(tensor.Shape)
+	flags.Var(parsed(shape, "SHAPE", literal.ParseShape), "shape", help)
+	return shape
+}
+
+func addOverflowFlag(flags *pflag.FlagSet, defaults string) *convert.Policy {
+	policy := new(convert.Policy)
+	flags.Var(parsed(policy, "POLICY", convert.ParsePolicy), "overflow",
+		"for values that do not fit: error, warn, wrap or saturate (default "+defaults+")")
+	return policy
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"tensorctl/internal/formula"
+	"tensorctl/internal/npy"
+	"tensorctl/internal/operand"
+	"tensorctl/internal/output"
+	"tensorctl/internal/source"
+	"tensorctl/internal/stdio"
+	"tensorctl/internal/text"
+)
+
+func (a *app) printCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "print IN",
+		Short: "Show a tensor's values as text, CSV, JSON or hex",
+		Long: `Show a tensor's values, each with the fewest digits that read back the same.
+
+  text  for people: aligned, and on a terminal with long axes left out
+  csv   the last axis across; a 1-d tensor has one value a line
+  json  nested lists, with "NaN", "Infinity" and complex numbers as [re, im]
+  hex   each element's bits on a line, as Verilog's $readmemh reads
+
+Arrays of records and strings can be printed too.`,
+		Example: `  tensorctl arange 6 --shape 2,3 | tensorctl print - --format csv
+  tensorctl scalar 0.1 --dtype bf16 | tensorctl print - --format hex`,
+		Args: operands(1, 1),
+	}
+	flags := cmd.Flags()
+	options := a.addDestinationFlags(flags, outputAsIs)
+	options.Form = output.Text
+	flags.Var(parsed(&options.Style.Format, "FORMAT", text.ParseFormat), "format", "text (the default), csv, json or hex")
+	flags.Var(parsed(&options.Style.Delimiter, "C", text.ParseDelimiter), "delimiter", `what separates CSV's values, such as ';' or '\t'`)
+
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if options.Style.Delimiter != "" && options.Style.Format != text.CSV {
+			return errors.New("--delimiter is for CSV; add --format csv")
+		}
+		in, err := a.operands.Open(args[0])
+		if err != nil {
+			return err
+		}
+		// A terminal shows only the edges, which a file gives at once whatever its size.
+		edgesOnly := options.Path == "" && options.Style.Format == text.Plain && stdio.IsTerminal(a.stdout)
+		if in.Type.Class != npy.Numeric || edgesOnly && in.Literal == nil && !source.Sequential(in.Storage) {
+			return a.printByElement(*options, in)
+		}
+		return a.evaluate(*options, 0, func(f *formula.Formula) (formula.Term, error) {
+			term, err := f.Operand(in)
+			if err != nil {
+				return term, err
+			}
+			return f.Convert(term, 0, false)
+		})
+	}
+	return cmd
+}
+
+// printByElement reads just the elements that are shown, which may be of any type.
+func (a *app) printByElement(options output.Options, in *operand.Operand) error {
+	if err := options.Style.Check(in.Type); err != nil {
+		return fmt.Errorf("%s: %w", in.Name, err)
+	}
+	out, err := output.Open(options, a.stdout, in.Type, in.Shape)
+	if err != nil {
+		return err
+	}
+	defer out.Discard()
+	err = in.Visit(out.Wanted(), func(flat int64, element []byte) error { return out.Print(flat, 1, element)() })
+	if err != nil {
+		return err
+	}
+	return out.Commit()
+}

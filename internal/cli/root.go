@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tensorctl/internal/gpu/cuda"
+	"tensorctl/internal/ops"
+)
+
+const (
+	groupMake    = "Make and convert"
+	groupInspect = "Inspect"
+)
+
+const rootHelp = `tensorctl reads, converts and computes with .npy files: with NumPy's answers, in
+constant memory, and with the same bytes on every CPU and GPU.
+
+An operand is a .npy file, - for standard input, a number, a list such as
+'[1,2,3]', or a bare buffer such as 3x40xf16@out.bin. A result goes to -o FILE
+or else to standard output, where a terminal gets text.
+
+Dtypes: bool, i8 i16 i32 i64, u8 u16 u32 u64, f16 bf16 f32 f64, c64 c128, or
+their NumPy names.`
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tensorctl",
+		Short: "Read, convert and compute with tensor files",
+		Long:  rootHelp,
+		Example: `  tensorctl arange 12 --shape 3,4 --dtype f32 -o a.npy
+  tensorctl mul a.npy '[1,10,100,1000]' | tensorctl convert - --dtype bf16 -o b.npy
+  tensorctl print b.npy`,
+		Version: version(),
+		Args:    unknownCommand,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+		SuggestionsMinimumDistance: 2,
+	}
+	a.addGlobalFlags(root.PersistentFlags())
+	root.SetFlagErrorFunc(explainFlagError)
+
+	for group, commands := range map[string][]*cobra.Command{
+		groupMake:    {a.arangeCommand(), a.scalarCommand(), a.convertCommand(), a.fromRawCommand(), a.toRawCommand()},
+		groupInspect: {a.infoCommand(), a.printCommand(), a.devicesCommand()},
+	} {
+		addGroup(root, group, commands...)
+	}
+	for _, op := range ops.All {
+		addGroup(root, string(op.Group), a.operationCommand(op))
+	}
+
+	commandUsage := root.UsageFunc()
+	root.SetUsageFunc(func(cmd *cobra.Command) error {
+		if cmd != root {
+			return commandUsage(cmd)
+		}
+		_, err := fmt.Fprint(cmd.OutOrStderr(), rootUsage(root))
+		return err
+	})
+	return root
+}
+
+func addGroup(root *cobra.Command, group string, commands ...*cobra.Command) {
+	if !root.ContainsGroup(group) {
+		root.AddGroup(&cobra.Group{ID: group, Title: group})
+	}
+	for _, cmd := range commands {
+		cmd.GroupID = group
+		root.AddCommand(cmd)
+	}
+}
+
+// rootUsage gives each command a line, but each group of operations only one.
+func rootUsage(root *cobra.Command) string {
+	var usage strings.Builder
+	usage.WriteString("Usage:\n  tensorctl COMMAND [OPERAND...] [flags]\n")
+	for _, group := range []string{groupMake, groupInspect} {
+		fmt.Fprintf(&usage, "\n%s:\n", group)
+		for _, cmd := range root.Commands() {
+			if cmd.GroupID == group {
+				fmt.Fprintf(&usage, "  %-11s %s\n", cmd.Name(), cmd.Short)
+			}
+		}
+	}
+	usage.WriteString("\nElementwise operations, as in tensorctl add A B:")
+	var group ops.Group
+	for _, op := range ops.All {
+		if op.Group != group {
+			group = op.Group
+			fmt.Fprintf(&usage, "\n  %-11s", group)
+		}
+		usage.WriteString(" " + op.Name)
+	}
+	fmt.Fprintf(&usage, "\n\nExamples:\n%s\n\nFlags:\n%s\nRun tensorctl COMMAND --help for more, "+
+		"and tensorctl completion --help for tab completion.\n", root.Example, root.LocalFlags().FlagUsages())
+	return usage.String()
+}
+
+func unknownCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 && len(similar) <= 3 {
+		return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(similar, " or "))
+	}
+	return fmt.Errorf("unknown command %q; tensorctl --help lists the commands", args[0])
+}
+
+// operands checks that a command has from least to most operands.
+func operands(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		problem := "too few"
+		switch {
+		case len(args) > most:
+			problem = "too many"
+		case len(args) >= least:
+			return nil
+		}
+		return fmt.Errorf("%s operands (%d); write tensorctl %s, or see its --help", problem, len(args), cmd.Use)
+	}
+}
+
+func version() string {
+	version := "(devel)"
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		version = build.Main.Version
+	}
+	return fmt.Sprintf("%s, CUDA binding: %s", version, cuda.Binding)
+}

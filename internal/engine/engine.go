@@ -1,0 +1,167 @@
+// Package engine runs a program over tensors of any size in bounded memory: it
+// cuts the output into tiles, and workers read, compute and deliver them.
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/source"
+	"tensorctl/internal/tensor"
+)
+
+// Job is a program to run for every element of a shape.
+type Job struct {
+	Program *kernel.Program
+	Inputs  []*source.Tensor // each broadcasts to Shape
+	Shape   tensor.Shape
+	Order   tensor.Order // in which the sink counts elements
+}
+
+// Index returns the position of the element that is flat elements from the first.
+func (j Job) Index(flat int64) tensor.Index {
+	index := j.inOrder(tensor.Dense(j.Shape, j.Order)).Shape.Unravel(flat)
+	if j.Order == tensor.Fortran {
+		slices.Reverse(index)
+	}
+	return index
+}
+
+// inOrder returns a layout whose C order is the job's order.
+func (j Job) inOrder(l tensor.Layout) tensor.Layout {
+	if j.Order == tensor.Fortran {
+		return l.Transposed()
+	}
+	return l
+}
+
+// Sink receives a job's results.
+type Sink interface {
+	// Take is given the outputs of one tile, which begins at element start, and
+	// may change them. Tiles come in any order, many at once. A sink that needs
+	// order returns, for every tile, a commit; those are called one at a time,
+	// in order, while out is still valid.
+	Take(start int64, out [][]byte) (commit func() error, err error)
+}
+
+// Progress counts a job's work in bytes. Any goroutine may watch it.
+type Progress struct{ Done, Total atomic.Int64 }
+
+// CheckError is the first element at which a fatal check was set.
+type CheckError struct {
+	Check     int
+	Index     tensor.Index
+	Witnesses [][]byte
+}
+
+func (e *CheckError) Error() string { return fmt.Sprintf("check %d failed at %s", e.Check, e.Index) }
+
+// Engine is the resources that jobs run on.
+type Engine struct {
+	Device   kernel.Device
+	Threads  int
+	Progress *Progress // optional
+	// Limits, if set, replaces the usual sizes. They change no result.
+	Limits Limits
+}
+
+// Run runs a job to its end and returns the tally of each check. Of several
+// failures it returns the one in the earliest tile, however many threads run.
+func (e Engine) Run(job Job, sink Sink) ([]kernel.Tally, error) {
+	e.Progress = cmp.Or(e.Progress, new(Progress))
+	r := &run{Engine: e, job: job, sink: sink, tallies: make([]kernel.Tally, len(job.Program.Checks))}
+	if job.Shape.Count() > 0 {
+		if err := cmp.Or(r.compute(), r.close()); err != nil {
+			return nil, err
+		}
+	}
+	for _, input := range job.Inputs {
+		if err := input.Storage.Finish(); err != nil {
+			return nil, err
+		}
+	}
+	return r.tallies, nil
+}
+
+// run is the state of one job.
+type run struct {
+	Engine
+	job  Job
+	sink Sink
+
+	shape      tensor.Shape // the job's, reversed for Fortran order
+	feeds      []*feed
+	tile, band int64 // their most elements
+	workers    []worker
+
+	mu      sync.Mutex
+	tallies []kernel.Tally
+}
+
+func (r *run) compute() error {
+	if err := r.plan(); err != nil {
+		return err
+	}
+	bands := tensor.Runs(r.shape, r.band)
+	for i := range bands.Len() {
+		if err := r.computeBand(bands.Box(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) computeBand(band tensor.Box) error {
+	for _, f := range r.feeds {
+		if f.access == banded {
+			if err := r.load(f.tensor, f.view.Slice(band), f.band); err != nil {
+				return err
+			}
+		}
+	}
+	tiles := tensor.Runs(band.Shape, r.tile)
+	bandStart, inBand := tensor.Dense(r.shape, tensor.C).At(band.Start), tensor.Dense(band.Shape, tensor.C)
+	var reading, committing turnstile
+	return r.each(tiles.Len(), func(w *worker, t task) error {
+		box := tiles.Box(t.index)
+		tile := tile{band: band, box: box, inBand: inBand.At(box.Start), n: box.Shape.Count()}
+		tile.start = bandStart + tile.inBand
+		if err := w.prepare(r); err != nil {
+			return err
+		}
+		if err := w.readStreams(r, tile, t, &reading); err != nil {
+			return err
+		}
+		commit, err := w.compute(r, tile)
+		if err == nil && commit != nil {
+			err = t.pass(&committing, commit)
+		}
+		r.Progress.Done.Add(tile.n * r.outputSize())
+		return err
+	})
+}
+
+func (r *run) outputSize() (size int64) {
+	for _, lane := range r.job.Program.Outputs {
+		size += int64(lane.Size())
+	}
+	return size
+}
+
+func (r *run) close() (err error) {
+	for _, w := range r.workers {
+		if w.runner != nil {
+			err = cmp.Or(err, w.runner.Close())
+		}
+	}
+	for _, f := range r.feeds {
+		if f.spool != nil {
+			err = cmp.Or(err, f.spool.Close())
+		}
+	}
+	return err
+}

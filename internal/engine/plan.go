@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"tensorctl/internal/source"
+	"tensorctl/internal/tensor"
+)
+
+// Limits are the sizes, in bytes, that bound a job's memory.
+type Limits struct {
+	Tile    int64 // of the widest operand in a tile: small enough for the L2 cache
+	Band    int64 // of all transposed operands in a band
+	Workers int64 // of all workers' tiles
+}
+
+var usualLimits = Limits{Tile: 256 << 10, Band: 32 << 20, Workers: 64 << 20}
+
+// maxOverhead is how many times slower than a plain read it may be to read an
+// operand in parts, before a larger part is tried.
+const maxOverhead = 4
+
+// access is how a feed reaches a tile.
+type access uint8
+
+const (
+	direct     access = iota // the tile's worker reads it
+	sequential               // the same, but workers take turns
+	banded                   // all workers first rearrange a band of many tiles
+)
+
+// feed is an input as the job walks it.
+type feed struct {
+	tensor *source.Tensor
+	view   tensor.Layout // has the run's shape
+	access access
+	band   []byte
+	spool  *source.TempFile
+}
+
+func (f *feed) size() int64 { return int64(f.tensor.DType.Size()) }
+
+// scattered reports whether reading the feed in runs of limit elements would
+// waste most of the time.
+func (f *feed) scattered(limit int64) bool {
+	parts := tensor.Runs(f.view.Shape, limit)
+	inParts := float64(parts.Len()) * f.tensor.Cost(f.view.Slice(parts.Box(0)))
+	ideal := float64(parts.Len()) * f.tensor.Cost(tensor.Dense(parts.Block, tensor.C))
+	return inParts > maxOverhead*max(ideal, f.tensor.Cost(f.view))
+}
+
+// plan decides the sizes of tiles and bands and the access to each input, and
+// spools what has to be.
+func (r *run) plan() error {
+	limits := cmp.Or(r.Limits, usualLimits)
+	r.shape = r.job.inOrder(tensor.Dense(r.job.Shape, r.job.Order)).Shape
+	count := r.shape.Count()
+	r.Progress.Total.Add(count * r.outputSize())
+
+	var widest, width int64
+	for _, lane := range slices.Concat(r.job.Program.Inputs, r.job.Program.Outputs) {
+		widest, width = max(widest, int64(lane.Size())), width+int64(lane.Size())
+	}
+	r.tile, r.band = min(limits.Tile/widest, count), count
+	r.workers = make([]worker, max(min(int64(r.Threads), limits.Workers/(r.tile*width)), 1))
+
+	var bandWidth int64
+	for _, input := range r.job.Inputs {
+		f := &feed{tensor: input, view: r.job.inOrder(input.Layout.BroadcastTo(r.job.Shape))}
+		r.feeds = append(r.feeds, f)
+		if err := r.chooseAccess(f); err != nil {
+			return err
+		}
+		if f.access == banded {
+			bandWidth += f.size()
+		}
+	}
+	for _, f := range r.feeds {
+		if f.access != banded {
+			continue
+		}
+		if band := min(limits.Band/bandWidth, count); !f.scattered(band) {
+			r.band, f.band = band, make([]byte, band*f.size())
+		} else if err := r.transposeToSpool(f, limits.Band/bandWidth); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) chooseAccess(f *feed) error {
+	if source.Sequential(f.tensor.Storage) {
+		if f.view.Contiguous() {
+			f.access = sequential
+			return nil
+		}
+		r.Progress.Total.Add(f.tensor.Layout.Shape.Count() * f.size())
+		if err := source.Spool(f.tensor.Storage, func(bytes int64) { r.Progress.Done.Add(bytes) }); err != nil {
+			return err
+		}
+	}
+	if f.scattered(r.tile) {
+		f.access = banded
+	}
+	return nil
+}

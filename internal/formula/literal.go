@@ -1,0 +1,120 @@
+package formula
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+
+	"tensorctl/internal/literal"
+	"tensorctl/internal/ops"
+	"tensorctl/internal/source"
+	"tensorctl/internal/tensor"
+)
+
+// typeBeside says how t takes part in promotion. A number is always weak, and a
+// list is beside a floating or complex tensor.
+func (t Term) typeBeside(other Term) ops.Type {
+	if t.literal == nil {
+		return ops.Type{DType: t.value.DType}
+	}
+	besideFloats := other.literal == nil && other.value.DType.Kind() >= tensor.Floating
+	return ops.Type{DType: t.literal.DType(), Weak: len(t.shape) == 0 || besideFloats}
+}
+
+// adopt gives a literal its value for an operation in dtype. A weak one is
+// rounded straight to that; any other has its own dtype first.
+func (f *Formula) adopt(t, other Term, dtype tensor.DType) (Term, error) {
+	if !t.typeBeside(other).Weak {
+		return f.typed(t)
+	}
+	return f.materialize(t, dtype, "to compute in a dtype that holds it, give one with --dtype")
+}
+
+// typed gives a literal the dtype that it has on its own.
+func (f *Formula) typed(t Term) (Term, error) {
+	if t.literal == nil {
+		return t, nil
+	}
+	return f.materialize(t, t.literal.DType(), "write it with a decimal point to make it a float")
+}
+
+func (f *Formula) materialize(t Term, dtype tensor.DType, wayOut string) (Term, error) {
+	var data []byte
+	warned := false
+	for _, n := range t.literal.Values {
+		var fit literal.Fit
+		switch data, fit = n.Append(data, dtype); {
+		case fit > literal.BecomesInfinite:
+			return Term{}, fmt.Errorf("%s; %s", misfit(n, dtype, fit), wayOut)
+		case fit != literal.Fits && !warned:
+			f.warn(misfit(n, dtype, fit))
+			warned = true
+		}
+	}
+	if len(t.shape) == 0 {
+		t.value = f.builder.Const(dtype, data)
+	} else {
+		t.value = f.input(&source.Tensor{DType: dtype, Layout: tensor.Dense(t.shape, tensor.C), Storage: source.Memory(data)})
+	}
+	t.literal = nil
+	return t, nil
+}
+
+func misfit(n literal.Number, dtype tensor.DType, fit literal.Fit) string {
+	problem := map[literal.Fit]string{
+		literal.BecomesZero:      "becomes 0 in",
+		literal.BecomesInfinite:  "becomes infinite in",
+		literal.OutOfRange:       "does not fit",
+		literal.HasFraction:      "is not a whole number, so it does not fit",
+		literal.HasImaginaryPart: "has an imaginary part, so it does not fit",
+	}[fit]
+	if fit == literal.BecomesInfinite || fit == literal.OutOfRange {
+		return fmt.Sprintf("%s %s %s", n.Text, problem, withRange(dtype))
+	}
+	return fmt.Sprintf("%s %s %s", n.Text, problem, dtype)
+}
+
+// standIns deals with a comparison against an integer literal beyond the
+// dtype's range. Every element then compares as 0 does, so small constants take
+// the operands' places.
+func standIns(x, y Term, signature ops.Signature) (Term, Term, ops.Signature) {
+	beyond := false
+	values := [2]*big.Int{new(big.Int), new(big.Int)}
+	for i, t := range []Term{x, y} {
+		if t.literal != nil && len(t.shape) == 0 && signature[i].Kind() == tensor.Integer {
+			n := t.literal.Values[0]
+			_, fit := n.Append(nil, signature[i])
+			values[i], beyond = n.Int, beyond || fit != literal.Fits
+		}
+	}
+	if !beyond {
+		return x, y, signature
+	}
+	constant := func(n int) Term {
+		return Term{literal: &literal.Tensor{Values: []literal.Number{literal.Integer(big.NewInt(int64(n)))}}}
+	}
+	return constant(values[0].Cmp(values[1])), constant(0), ops.Signature{tensor.Int8, tensor.Int8}
+}
+
+// Fill returns a shape full of one number, as dtype or, if that is 0, as the
+// number's own. Unlike an operand, it may not become infinite.
+func (f *Formula) Fill(n literal.Number, dtype tensor.DType, shape tensor.Shape) (Term, error) {
+	dtype = cmp.Or(dtype, n.DType())
+	element, err := encode(n, dtype)
+	if err != nil {
+		return Term{}, err
+	}
+	return Term{name: n.Text, shape: shape, value: f.builder.Const(dtype, element)}, nil
+}
+
+// encode returns n as an element of dtype, if it is in that dtype's range.
+func encode(n literal.Number, dtype tensor.DType) ([]byte, error) {
+	element, fit := n.Append(nil, dtype)
+	if fit == literal.BecomesInfinite {
+		fit = literal.OutOfRange
+	}
+	if fit > literal.BecomesZero {
+		return nil, fmt.Errorf("%s; choose another --dtype", misfit(n, dtype, fit))
+	}
+	return element, nil
+}

@@ -1,0 +1,70 @@
+package literal
+
+import (
+	"math"
+	"math/big"
+
+	"tensorctl/internal/tensor"
+)
+
+// Fit is what happens to a number in a dtype, from best to worst.
+type Fit uint8
+
+// The outcomes. Up to BecomesInfinite the dtype has a value for the number.
+const (
+	Fits Fit = iota
+	BecomesZero
+	BecomesInfinite
+	OutOfRange
+	HasFraction
+	HasImaginaryPart
+)
+
+// Append appends n as one little-endian element of dtype, rounded once.
+func (n Number) Append(dst []byte, dtype tensor.DType) ([]byte, Fit) {
+	switch {
+	case dtype.Kind() == tensor.Complex:
+		dst, reFit := n.appendReal(dst, dtype.Part())
+		dst, imFit := Number{Re: n.Im}.appendReal(dst, dtype.Part())
+		return dst, max(reFit, imFit)
+	case n.Im != 0:
+		return dst, HasImaginaryPart
+	case dtype.Kind() == tensor.Floating:
+		return n.appendReal(dst, dtype)
+	}
+
+	whole := n.Int
+	if whole == nil {
+		if math.IsNaN(n.Re) || math.IsInf(n.Re, 0) {
+			return dst, OutOfRange
+		}
+		if n.Re != math.Trunc(n.Re) || n.loss == BecomesZero {
+			return dst, HasFraction
+		}
+		whole, _ = big.NewFloat(n.Re).Int(nil)
+	}
+	least, greatest := dtype.Limits()
+	switch {
+	case whole.IsUint64() && whole.Uint64() <= greatest:
+		return dtype.AppendBits(dst, whole.Uint64()), Fits
+	case whole.Sign() < 0 && whole.IsInt64() && whole.Int64() >= least:
+		return dtype.AppendBits(dst, uint64(whole.Int64())), Fits
+	}
+	return dst, OutOfRange
+}
+
+func (n Number) appendReal(dst []byte, dtype tensor.DType) ([]byte, Fit) {
+	x := n.Re
+	if n.Int != nil {
+		x, _ = new(big.Float).SetPrec(uint(dtype.Digits())).SetInt(n.Int).Float64()
+	}
+	word := dtype.Round(x)
+	fit := n.loss
+	switch rounded := dtype.Float(word); {
+	case math.IsInf(rounded, 0) && (n.Int != nil || !math.IsInf(x, 0)):
+		fit = BecomesInfinite
+	case rounded == 0 && x != 0:
+		fit = max(fit, BecomesZero)
+	}
+	return dtype.AppendBits(dst, word), fit
+}

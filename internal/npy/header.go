@@ -1,0 +1,162 @@
+// Package npy reads and writes the header of NumPy's .npy format. The data that
+// follows a header is bare elements, which other packages stream.
+package npy
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"tensorctl/internal/tensor"
+)
+
+// Magic begins every .npy file.
+const Magic = "\x93NUMPY"
+
+// MaxHeader is the longest header text that is read, in bytes.
+const MaxHeader = 1 << 20
+
+// ErrNoMagic says that data is not .npy at all. ReadHeader has then consumed nothing.
+var ErrNoMagic = errors.New("not a .npy file")
+
+// Header describes an array.
+type Header struct {
+	Type  Type
+	Shape tensor.Shape
+	Order tensor.Order
+}
+
+// Bytes returns the size of the data of a header that ReadHeader accepted.
+func (h Header) Bytes() int64 { return h.Shape.Count() * h.Type.Size }
+
+// ReadHeader consumes a header and returns it with its length in bytes.
+func ReadHeader(r *bufio.Reader) (Header, int64, error) {
+	start, err := r.Peek(len(Magic))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return Header{}, 0, err
+	}
+	if len(start) == 0 || !strings.HasPrefix(Magic, string(start)) {
+		return Header{}, 0, ErrNoMagic
+	}
+	text, length, err := readText(r)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("truncated inside its .npy header; copy or write it again")
+	}
+	if err != nil {
+		return Header{}, 0, err
+	}
+	header, err := parseHeader(text)
+	if err != nil {
+		return Header{}, 0, fmt.Errorf("bad .npy header: %w", err)
+	}
+	return header, length, nil
+}
+
+// readText returns the header's dictionary as UTF-8.
+func readText(r io.Reader) (text string, length int64, err error) {
+	prefix := make([]byte, len(Magic)+2)
+	if _, err := io.ReadFull(r, prefix); err != nil {
+		return "", 0, err
+	}
+	major, minor := prefix[len(Magic)], prefix[len(Magic)+1]
+	if major < 1 || major > 3 || minor != 0 {
+		return "", 0, fmt.Errorf(".npy format version %d.%d is not supported; 1.0, 2.0 and 3.0 are", major, minor)
+	}
+	field := make([]byte, min(2*major, 4))
+	if _, err := io.ReadFull(r, field); err != nil {
+		return "", 0, err
+	}
+	size := tensor.Bits(field)
+	if size > MaxHeader {
+		return "", 0, fmt.Errorf("the .npy header claims %d bytes, and the limit is 1 MiB", size)
+	}
+	raw := make([]byte, size)
+	if _, err := io.ReadFull(r, raw); err != nil {
+		return "", 0, err
+	}
+	length = int64(len(prefix) + len(field) + len(raw))
+	if major == 3 {
+		return string(raw), length, nil
+	}
+	var decoded []byte
+	for _, latin1 := range raw {
+		decoded = utf8.AppendRune(decoded, rune(latin1))
+	}
+	return string(decoded), length, nil
+}
+
+func parseHeader(text string) (h Header, err error) {
+	root, err := parsePython(text)
+	if err != nil {
+		return h, err
+	}
+	if root.kind != pyDict {
+		return h, errors.New("it is not a dictionary")
+	}
+	entries := map[string]pyValue{}
+	for i := 0; i < len(root.items); i += 2 {
+		entries[root.items[i].text] = root.items[i+1]
+	}
+	for _, key := range []string{"descr", "fortran_order", "shape"} {
+		if _, ok := entries[key]; !ok {
+			return h, fmt.Errorf("it has no '%s'", key)
+		}
+	}
+	if len(entries) > 3 {
+		return h, errors.New("it has keys other than 'descr', 'fortran_order' and 'shape'")
+	}
+
+	switch order := entries["fortran_order"]; {
+	case order.kind != pyBool:
+		return h, errors.New("'fortran_order' is neither True nor False")
+	case order.text == "True":
+		h.Order = tensor.Fortran
+	}
+	if h.Type, err = parseType(entries["descr"]); err != nil {
+		return h, err
+	}
+	if h.Shape, err = parseShape(entries["shape"]); err != nil {
+		return h, err
+	}
+	_, err = h.Shape.Bytes(h.Type.Size)
+	return h, err
+}
+
+func parseShape(v pyValue) (tensor.Shape, error) {
+	if v.kind != pyTuple {
+		return nil, errors.New("a shape is not a tuple")
+	}
+	shape := make(tensor.Shape, len(v.items))
+	for i, item := range v.items {
+		if item.kind != pyInt {
+			return nil, errors.New("a shape holds something other than integers")
+		}
+		var err error
+		if shape[i], err = strconv.ParseInt(item.text, 10, 64); err != nil {
+			return nil, fmt.Errorf("a length of %.30s is too large: the limit is 2^63 - 1 bytes", item.text)
+		}
+	}
+	return shape, nil
+}
+
+// Encode returns the very bytes that np.save puts before such an array.
+func (h Header) Encode() []byte {
+	// NumPy calls an array that is laid out in both orders C, and leaves room
+	// for the slowest axis to grow to 21 digits.
+	order, slowest := "False", 0
+	if !tensor.Dense(h.Shape, h.Order).Contiguous() {
+		order, slowest = "True", len(h.Shape)-1
+	}
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }", h.Type.descr, order, h.Shape)
+	if len(h.Shape) > 0 {
+		text += strings.Repeat(" ", 21-len(strconv.FormatInt(h.Shape[slowest], 10)))
+	}
+	const alignment, prefix = 64, len(Magic) + 4
+	text += strings.Repeat(" ", alignment-(prefix+len(text)+1)%alignment) + "\n"
+	return append(binary.LittleEndian.AppendUint16([]byte(Magic+"\x01\x00"), uint16(len(text))), text...)
+}

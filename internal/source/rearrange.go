@@ -1,0 +1,93 @@
+package source
+
+import (
+	"slices"
+	"unsafe"
+
+	"tensorctl/internal/tensor"
+)
+
+// axis is one loop of a copy: its length, and its strides in elements.
+type axis struct{ n, dst, src int }
+
+// shortAxis is the length under which starting a loop costs more than running it.
+const shortAxis = 16
+
+// rearrange copies elements of the given size between two layouts of one shape.
+func rearrange(size int, dst []byte, to tensor.Layout, src []byte, from tensor.Layout) {
+	dst, src = dst[int(to.Offset)*size:], src[int(from.Offset)*size:]
+	axes := loops(to, from)
+	switch size {
+	case 1:
+		copyAxes(axes, dst, src)
+	case 2:
+		copyAxes(axes, elements[uint16](dst), elements[uint16](src))
+	case 4:
+		copyAxes(axes, elements[uint32](dst), elements[uint32](src))
+	case 8:
+		copyAxes(axes, elements[uint64](dst), elements[uint64](src))
+	default:
+		copyAxes(axes, elements[[2]uint64](dst), elements[[2]uint64](src))
+	}
+}
+
+// loops merges neighbouring axes and orders them, outermost first.
+func loops(to, from tensor.Layout) []axis {
+	axes := []axis{{n: 1}, {n: 1}}
+	for i, n := range to.Shape {
+		next, last := axis{int(n), int(to.Strides[i]), int(from.Strides[i])}, &axes[len(axes)-1]
+		switch {
+		case n == 1:
+		case last.dst == next.n*next.dst && last.src == next.n*next.src:
+			*last = axis{last.n * next.n, next.dst, next.src}
+		default:
+			axes = append(axes, next)
+		}
+	}
+	// In a transposition, the source's fastest axis goes next to the
+	// destination's, so that each cache line is used up while it is loaded.
+	inner := len(axes) - 1
+	if fastest := slices.IndexFunc(axes, func(a axis) bool { return a.src == 1 }); fastest >= 0 && fastest != inner {
+		axes[fastest], axes[inner-1] = axes[inner-1], axes[fastest]
+	}
+	if axes[inner].n < min(shortAxis, axes[inner-1].n) {
+		axes[inner], axes[inner-1] = axes[inner-1], axes[inner]
+	}
+	return axes
+}
+
+type element interface {
+	uint8 | uint16 | uint32 | uint64 | [2]uint64
+}
+
+func elements[T element](data []byte) []T {
+	var one T
+	return unsafe.Slice((*T)(unsafe.Pointer(&data[0])), len(data)/int(unsafe.Sizeof(one)))
+}
+
+func copyAxes[T element](axes []axis, dst, src []T) {
+	outer := axes[0]
+	for i := range outer.n {
+		if len(axes) > 2 {
+			copyAxes(axes[1:], dst[i*outer.dst:], src[i*outer.src:])
+		} else {
+			copyLine(axes[1], dst[i*outer.dst:], src[i*outer.src:])
+		}
+	}
+}
+
+func copyLine[T element](line axis, dst, src []T) {
+	switch {
+	case line.dst == 1 && line.src == 1:
+		copy(dst[:line.n], src[:line.n])
+	case line.dst == 1 && line.src == 0:
+		dst[0] = src[0]
+		for filled := 1; filled < line.n; filled *= 2 {
+			copy(dst[filled:line.n], dst[:filled])
+		}
+	default:
+		for i := range line.n {
+			dst[i*line.dst] = src[i*line.src]
+		}
+	}
+}

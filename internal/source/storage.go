@@ -1,0 +1,99 @@
+// Package source delivers any strided view of a stored tensor as dense
+// little-endian elements, from files, streams, spools and memory.
+package source
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"tensorctl/internal/tensor"
+)
+
+// Tensor is elements in storage.
+type Tensor struct {
+	DType     tensor.DType
+	Layout    tensor.Layout
+	BigEndian bool
+	Storage   Storage
+}
+
+// Storage is a tensor's bytes. All but a Stream can be read anywhere, by many
+// goroutines at once.
+type Storage interface {
+	// Fill reads all of dst, or fails with the storage's name and the cause.
+	Fill(dst []byte, offset int64) error
+	// Finish reports what is wrong with the storage as a whole. It must be
+	// called before anything made from it is committed.
+	Finish() error
+	Close() error
+}
+
+// alwaysWhole is embedded by storage that has nothing to check or release.
+type alwaysWhole struct{}
+
+func (alwaysWhole) Finish() error { return nil }
+func (alwaysWhole) Close() error  { return nil }
+
+type memory struct {
+	alwaysWhole
+	data []byte
+}
+
+// Memory returns the storage that holds data.
+func Memory(data []byte) Storage { return memory{data: data} }
+
+func (m memory) Fill(dst []byte, offset int64) error {
+	copy(dst, m.data[offset:][:len(dst)])
+	return nil
+}
+
+type indexes struct{ alwaysWhole }
+
+// Indexes returns the int64 tensor whose elements count from 0 in C order.
+func Indexes(shape tensor.Shape) *Tensor {
+	return &Tensor{DType: tensor.Int64, Layout: tensor.Dense(shape, tensor.C), Storage: indexes{}}
+}
+
+func (indexes) Fill(dst []byte, offset int64) error {
+	for index := uint64(offset) / 8; len(dst) >= 8; index++ {
+		binary.LittleEndian.PutUint64(dst, index)
+		dst = dst[8:]
+	}
+	return nil
+}
+
+type file struct {
+	alwaysWhole
+	name  string
+	file  *os.File
+	start int64
+}
+
+// File returns the storage that begins at start in f, whose size the caller has
+// checked. The caller also closes f.
+func File(name string, f *os.File, start int64) Storage {
+	return file{name: name, file: f, start: start}
+}
+
+func (f file) Fill(dst []byte, offset int64) error {
+	_, err := f.file.ReadAt(dst, f.start+offset)
+	if errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: the file shrank while it was being read; run again once nothing writes to it", f.name)
+	}
+	return Named(f.name, err)
+}
+
+// Named returns a failed operation's error under the name by which the user knows the file.
+func Named(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}

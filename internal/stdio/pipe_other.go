@@ -1,0 +1,8 @@
+//go:build !linux
+
+package stdio
+
+import "os"
+
+// GrowPipe does nothing: only Linux can resize a pipe.
+func GrowPipe(*os.File) {}

@@ -1,0 +1,71 @@
+// Package text writes tensors as text: for people, or as CSV, JSON or hex.
+package text
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Format is a way of writing a tensor.
+type Format uint8
+
+// The formats.
+const (
+	Plain Format = iota
+	CSV
+	JSON
+	Hex
+)
+
+var formatNames = []string{Plain: "text", CSV: "csv", JSON: "json", Hex: "hex"}
+
+// String returns the format's name.
+func (f Format) String() string { return formatNames[f] }
+
+// ParseFormat reads a format's name.
+func ParseFormat(name string) (Format, error) {
+	if i := slices.Index(formatNames, strings.ToLower(name)); i >= 0 {
+		return Format(i), nil
+	}
+	return 0, errors.New("write text, csv, json or hex")
+}
+
+// Style is a format and its settings.
+type Style struct {
+	Format    Format
+	Delimiter string // for CSV; a comma if empty
+	// Columns is the width of the terminal that is written to, or 0 if there is none.
+	Columns int
+}
+
+// ParseDelimiter reads one character that cannot be mistaken for part of a
+// number. A tab may be spelled \t or tab.
+func ParseDelimiter(text string) (string, error) {
+	if text == `\t` || text == "tab" {
+		return "\t", nil
+	}
+	r, size := utf8.DecodeRuneInString(text)
+	if size == 0 || size < len(text) || unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("+-.\"\r\n", r) {
+		return "", errors.New(`write one character that is no part of a number, such as ';' or '\t'`)
+	}
+	return text, nil
+}
+
+// Printable escapes whatever in s a terminal would obey or hide instead of showing.
+func Printable(s string) string {
+	var escaped strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		if char := s[:size]; unicode.IsGraphic(r) && utf8.ValidString(char) {
+			escaped.WriteString(char)
+		} else {
+			escaped.WriteString(strings.Trim(strconv.Quote(char), `"`))
+		}
+		s = s[size:]
+	}
+	return escaped.String()
+}
