@@ -27,6 +27,7 @@ type access uint8
 const (
 	direct     access = iota // the tile's worker reads it
 	sequential               // the same, but workers take turns
+	periodic                 // it repeats so soon that each worker keeps a tile and a period of it
 	banded                   // all workers first rearrange a band of many tiles
 )
 
@@ -35,6 +36,7 @@ type feed struct {
 	tensor *source.Tensor
 	view   tensor.Layout // has the run's shape
 	access access
+	period int64 // if periodic
 	band   []byte
 	spool  *source.TempFile
 }
@@ -62,7 +64,7 @@ func (r *run) plan() error {
 	for _, lane := range slices.Concat(r.job.Program.Inputs, r.job.Program.Outputs) {
 		widest, width = max(widest, int64(lane.Size())), width+int64(lane.Size())
 	}
-	r.tile, r.band = min(limits.Tile/widest, count), count
+	r.tile, r.band = limits.Tile/widest, count
 	r.workers = make([]worker, max(min(int64(r.Threads), limits.Workers/(r.tile*width)), 1))
 
 	var bandWidth int64
@@ -100,7 +102,9 @@ func (r *run) chooseAccess(f *feed) error {
 			return err
 		}
 	}
-	if f.scattered(r.tile) {
+	if period := f.view.Period(); period <= r.tile {
+		f.access, f.period = periodic, period
+	} else if f.scattered(r.tile) {
 		f.access = banded
 	}
 	return nil

@@ -5,21 +5,17 @@ import (
 
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/source"
-	"tensorctl/internal/tensor"
 )
 
 // tile is n consecutive elements of the output.
-type tile struct {
-	band, box        tensor.Box // box lies inside band
-	start, inBand, n int64      // start counts from the output's first element
-}
+type tile struct{ start, n, bandStart int64 }
 
 // worker is what one goroutine keeps from tile to tile.
 type worker struct {
 	reader  source.Reader
 	runner  kernel.Runner
-	in, out [][]byte
-	holds   []tensor.Layout // the view that each of in holds
+	buffers [][]byte // for each feed
+	in, out [][]byte // in lies inside buffers
 	tallies []kernel.Tally
 }
 
@@ -27,21 +23,27 @@ func (w *worker) prepare(r *run) (err error) {
 	if w.runner != nil {
 		return nil
 	}
-	program := r.job.Program
-	if w.runner, err = r.Device.Compile(program, int(r.tile)); err != nil {
+	program, count := r.job.Program, r.shape.Count()
+	capacity := min(r.tile, count)
+	if w.runner, err = r.Device.Compile(program, int(capacity)); err != nil {
 		return err
 	}
-	var buffers [][]byte
-	for _, lane := range slices.Concat(program.Inputs, program.Outputs) {
-		buffer, err := w.runner.Buffer(int(r.tile) * lane.Size())
+	w.buffers, w.in, w.out = make([][]byte, len(r.feeds)), make([][]byte, len(r.feeds)), make([][]byte, len(program.Outputs))
+	w.tallies = make([]kernel.Tally, len(program.Checks))
+	for i, f := range r.feeds {
+		w.buffers[i], err = w.runner.Buffer(int(min(capacity+f.period, count) * f.size()))
+		if err == nil && f.access == periodic {
+			err = w.reader.ReadRun(f.tensor, f.view, 0, w.buffers[i])
+		}
 		if err != nil {
 			return err
 		}
-		buffers = append(buffers, buffer)
 	}
-	w.in, w.out = buffers[:len(program.Inputs)], buffers[len(program.Inputs):]
-	w.holds = slices.Repeat([]tensor.Layout{{Offset: -1}}, len(w.in))
-	w.tallies = make([]kernel.Tally, len(program.Checks))
+	for i, lane := range program.Outputs {
+		if w.out[i], err = w.runner.Buffer(int(capacity) * lane.Size()); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -49,26 +51,26 @@ func (w *worker) readStreams(r *run, t tile, turn task, gate *turnstile) error {
 	if !slices.ContainsFunc(r.feeds, func(f *feed) bool { return f.access == sequential }) {
 		return nil
 	}
-	return turn.pass(gate, func() error { return w.read(r, t, sequential) })
+	return turn.pass(gate, func() error { return w.read(r, t, true) })
 }
 
-// read fills the buffers of the feeds that have the given access.
-func (w *worker) read(r *run, t tile, access access) error {
+// read sets in for the feeds that are streams, or for those that are not.
+func (w *worker) read(r *run, t tile, streams bool) error {
 	for i, f := range r.feeds {
-		if f.access != access {
+		if (f.access == sequential) != streams {
 			continue
 		}
-		if access == banded {
-			copy(w.in[i], f.band[t.inBand*f.size():][:t.n*f.size()])
-			continue
-		}
-		view := f.view.Slice(t.band).Slice(t.box)
-		if held := w.holds[i]; held.Offset == view.Offset && slices.Equal(held.Shape, view.Shape) {
-			continue // a broadcast operand is often the same for every tile
-		}
-		w.holds[i] = view
-		if err := w.reader.Read(f.tensor, view, w.in[i], tensor.Dense(view.Shape, tensor.C)); err != nil {
-			return err
+		size := f.size()
+		w.in[i] = w.buffers[i][:t.n*size]
+		switch f.access {
+		case periodic:
+			w.in[i] = w.buffers[i][t.start%f.period*size:][:t.n*size]
+		case banded:
+			copy(w.in[i], f.band[(t.start-t.bandStart)*size:])
+		default:
+			if err := w.reader.ReadRun(f.tensor, f.view, t.start, w.in[i]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -76,10 +78,8 @@ func (w *worker) read(r *run, t tile, access access) error {
 
 // compute takes a tile whose streams have been read as far as the sink.
 func (w *worker) compute(r *run, t tile) (commit func() error, err error) {
-	for _, access := range []access{direct, banded} {
-		if err := w.read(r, t, access); err != nil {
-			return nil, err
-		}
+	if err := w.read(r, t, false); err != nil {
+		return nil, err
 	}
 	if err := w.runner.Run(int(t.n), w.in, w.out, w.tallies); err != nil {
 		return nil, err

@@ -143,6 +143,9 @@ func (o *Output) openText(shape tensor.Shape) error {
 	return nil
 }
 
+// Lead implements engine.Sink.
+func (o *Output) Lead() int64 { return o.start / o.element.Size }
+
 // Take implements engine.Sink.
 func (o *Output) Take(start int64, out [][]byte) (commit func() error, err error) {
 	data := out[0]

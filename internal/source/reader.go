@@ -18,6 +18,21 @@ const (
 // Reader gathers views. Each goroutine needs its own.
 type Reader struct{ scratch []byte }
 
+// ReadRun fills dst with a view's elements from the start'th on, in C order.
+func (r *Reader) ReadRun(t *Tensor, view tensor.Layout, start int64, dst []byte) error {
+	if view.Contiguous() {
+		return t.fill(dst, view.Offset+start)
+	}
+	size := int64(t.DType.Size())
+	for _, box := range view.Shape.Cover(start, start+int64(len(dst))/size) {
+		if err := r.Read(t, view.Slice(box), dst, tensor.Dense(box.Shape, tensor.C)); err != nil {
+			return err
+		}
+		dst = dst[box.Shape.Count()*size:]
+	}
+	return nil
+}
+
 // Read copies a non-empty view of t into dst, at the places that to gives them.
 // to must be a slice of a dense C-order layout, with view's shape.
 func (r *Reader) Read(t *Tensor, view tensor.Layout, dst []byte, to tensor.Layout) error {

@@ -3,7 +3,6 @@
 package source
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -59,9 +58,12 @@ func Indexes(shape tensor.Shape) *Tensor {
 }
 
 func (indexes) Fill(dst []byte, offset int64) error {
-	for index := uint64(offset) / 8; len(dst) >= 8; index++ {
-		binary.LittleEndian.PutUint64(dst, index)
-		dst = dst[8:]
+	index, words := uint64(offset)/8, elements[uint64](dst)
+	for ; len(words) >= 4; index, words = index+4, words[4:] {
+		words[0], words[1], words[2], words[3] = index, index+1, index+2, index+3
+	}
+	for i := range words {
+		words[i] = index + uint64(i)
 	}
 	return nil
 }

@@ -8,6 +8,24 @@ type Box struct {
 	Shape Shape
 }
 
+// Cover returns, in order, the few boxes that hold the elements from start up to end in C order.
+func (s Shape) Cover(start, end int64) []Box {
+	var boxes []Box
+	for start < end {
+		box := Box{Start: s.Unravel(start), Shape: slices.Repeat(Shape{1}, len(s))}
+		count := int64(1)
+		for axis, n := range slices.Backward(s) {
+			box.Shape[axis] = min(n-box.Start[axis], (end-start)/count)
+			if count *= box.Shape[axis]; box.Shape[axis] < n {
+				break
+			}
+		}
+		boxes = append(boxes, box)
+		start += count
+	}
+	return boxes
+}
+
 // Grid cuts a shape into boxes of the shape Block, smaller at the far edges.
 type Grid struct {
 	Shape, Block Shape

@@ -89,6 +89,16 @@ func (l Layout) Distinct() Layout {
 	return l
 }
 
+// Period returns after how many elements a walk through l in C order starts to repeat.
+func (l Layout) Period() int64 {
+	for axis, n := range l.Shape {
+		if n != 1 && l.Strides[axis] != 0 {
+			return l.Shape[axis:].Count()
+		}
+	}
+	return 1
+}
+
 // Contiguous reports whether walking l in C order visits consecutive elements.
 func (l Layout) Contiguous() bool {
 	next := int64(1)
