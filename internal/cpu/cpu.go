@@ -75,6 +75,9 @@ func (d *Device) Compile(p *kernel.Program, capacity int) (kernel.Runner, error)
 	return r, nil
 }
 
+// ReadsInPlace implements kernel.Device.
+func (*Device) ReadsInPlace() bool { return true }
+
 // Close implements kernel.Device.
 func (*Device) Close() error { return nil }
 

@@ -100,6 +100,7 @@ type run struct {
 	shape      tensor.Shape // the job's, reversed for Fortran order
 	feeds      []*feed
 	tile, band int64 // their most elements
+	mappings   []*source.Mapping
 	workers    []worker
 
 	mu      sync.Mutex
@@ -162,6 +163,9 @@ func (r *run) close() (err error) {
 		if w.runner != nil {
 			err = cmp.Or(err, w.runner.Close())
 		}
+	}
+	for _, mapping := range r.mappings {
+		err = cmp.Or(err, mapping.Close())
 	}
 	for _, f := range r.feeds {
 		if f.spool != nil {

@@ -21,24 +21,29 @@ var usualLimits = Limits{Tile: 256 << 10, Band: 32 << 20, Workers: 64 << 20}
 // operand in parts, before a larger part is tried.
 const maxOverhead = 4
 
+// maxMappings bounds resident memory, since each mapping keeps several MiB.
+const maxMappings = 4
+
 // access is how a feed reaches a tile.
 type access uint8
 
 const (
 	direct     access = iota // the tile's worker reads it
 	sequential               // the same, but workers take turns
+	mapped                   // the device reads it from the page cache
 	periodic                 // it repeats so soon that each worker keeps a tile and a period of it
 	banded                   // all workers first rearrange a band of many tiles
 )
 
 // feed is an input as the job walks it.
 type feed struct {
-	tensor *source.Tensor
-	view   tensor.Layout // has the run's shape
-	access access
-	period int64 // if periodic
-	band   []byte
-	spool  *source.TempFile
+	tensor  *source.Tensor
+	view    tensor.Layout // has the run's shape
+	access  access
+	period  int64 // if periodic
+	band    []byte
+	mapping *source.Mapping
+	spool   *source.TempFile
 }
 
 func (f *feed) size() int64 { return int64(f.tensor.DType.Size()) }
@@ -106,6 +111,10 @@ func (r *run) chooseAccess(f *feed) error {
 		f.access, f.period = periodic, period
 	} else if f.scattered(r.tile) {
 		f.access = banded
+	} else if r.Device.ReadsInPlace() && len(r.mappings) < maxMappings {
+		if f.mapping = f.tensor.Map(f.view); f.mapping != nil {
+			f.access, r.mappings = mapped, append(r.mappings, f.mapping)
+		}
 	}
 	return nil
 }

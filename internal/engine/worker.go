@@ -65,6 +65,8 @@ func (w *worker) read(r *run, t tile, streams bool) error {
 		switch f.access {
 		case periodic:
 			w.in[i] = w.buffers[i][t.start%f.period*size:][:t.n*size]
+		case mapped:
+			w.in[i] = f.mapping.Run(t.start, t.n, int64(len(r.workers))*r.tile)
 		case banded:
 			copy(w.in[i], f.band[(t.start-t.bandStart)*size:])
 		default:
@@ -81,10 +83,13 @@ func (w *worker) compute(r *run, t tile) (commit func() error, err error) {
 	if err := w.read(r, t, false); err != nil {
 		return nil, err
 	}
-	if err := w.runner.Run(int(t.n), w.in, w.out, w.tallies); err != nil {
-		return nil, err
-	}
-	if err := w.judge(r, t); err != nil {
+	err = source.Guard(r.mappings, func() error {
+		if err := w.runner.Run(int(t.n), w.in, w.out, w.tallies); err != nil {
+			return err
+		}
+		return w.judge(r, t)
+	})
+	if err != nil {
 		return nil, err
 	}
 	out := make([][]byte, len(w.out))

@@ -90,6 +90,9 @@ func (d *Device) module(p *kernel.Program) (cuda.Module, error) {
 	return module, err
 }
 
+// ReadsInPlace implements kernel.Device. Only pinned memory is copied in the background.
+func (*Device) ReadsInPlace() bool { return false }
+
 // Close implements kernel.Device. Every runner must be closed first.
 func (d *Device) Close() error {
 	err := d.do(func() (err error) {

@@ -5,6 +5,9 @@ type Device interface {
 	// Compile returns a Runner for up to capacity elements at a time. It may be
 	// called from many goroutines; each worker has a Runner of its own.
 	Compile(p *Program, capacity int) (Runner, error)
+	// ReadsInPlace reports whether an input may be any memory, read on the
+	// goroutine that calls Run, rather than a Buffer.
+	ReadsInPlace() bool
 	Close() error
 }
 

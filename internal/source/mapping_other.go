@@ -1,0 +1,13 @@
+//go:build !linux
+
+package source
+
+import "os"
+
+// Without a way to bound a mapping's resident pages, files are only read.
+
+func mapFile(*os.File, int64) []byte { return nil }
+
+func dropPages([]byte) {}
+
+func unmap([]byte) error { return nil }
