@@ -115,7 +115,7 @@ func (f *File) Reserve(size int64) error {
 // Commit puts the new contents in place. With sync they reach the disk first.
 func (f *File) Commit(sync bool) error {
 	if f.InPlace {
-		return f.File.Close()
+		return f.Close()
 	}
 	if f.Replaces != nil {
 		keepOwner(f.File, f.Replaces)
@@ -137,13 +137,13 @@ func (f *File) publish() error {
 	if f.hidden == "" {
 		// A link cannot replace a file, so that takes a name and then a rename.
 		if f.Replaces == nil && link(f.File, f.target) == nil {
-			return f.File.Close()
+			return f.Close()
 		}
 		if err := f.name(func(hidden string) error { return link(f.File, hidden) }); err != nil {
 			return err
 		}
 	}
-	if err := f.File.Close(); err != nil {
+	if err := f.Close(); err != nil {
 		return err
 	}
 	err := unfinished.remove(f.hidden, func(hidden string) error { return os.Rename(hidden, f.target) })
@@ -155,7 +155,7 @@ func (f *File) publish() error {
 
 // Discard drops whatever has not been committed.
 func (f *File) Discard() {
-	_ = f.File.Close()
+	_ = f.Close()
 	if f.hidden != "" {
 		_ = unfinished.remove(f.hidden, os.Remove)
 		f.hidden = ""

@@ -117,7 +117,7 @@ func mulHigh(n int, dst, a, b, _ pointer) {
 }
 
 func fma(n int, dst, a, b, c pointer) {
-	map3(n, dst, a, b, c, func(x, y, z float64) float64 { return math.FMA(x, y, z) })
+	map3(n, dst, a, b, c, math.FMA)
 }
 
 func floor[T float](n int, dst, a, _, _ pointer) {

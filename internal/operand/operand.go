@@ -87,7 +87,7 @@ func (o *Opener) open(arg string) (*Operand, error) {
 		if err == nil {
 			return o.openRaw(arg, path, raw)
 		}
-		if !strings.ContainsAny(arg[:strings.Index(arg, "@")], "./") {
+		if prefix, _, _ := strings.Cut(arg, "@"); !strings.ContainsAny(prefix, "./") {
 			return nil, fmt.Errorf("%s: no such file, and not DTYPE@FILE: %w", arg, err)
 		}
 	}

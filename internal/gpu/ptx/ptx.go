@@ -52,17 +52,17 @@ func Compile(p *kernel.Program) string {
 	for i := range p.Outputs {
 		params = append(params, fmt.Sprint("out", i))
 	}
-	fmt.Fprintf(&w, "%s.visible .entry %s(.param .u64 %s)\n{\n", preamble, Entry, strings.Join(params, ", .param .u64 "))
-	fmt.Fprintf(&w, prologue, len(p.Regs))
+	fmt.Fprintf(&w.text, "%s.visible .entry %s(.param .u64 %s)\n{\n", preamble, Entry, strings.Join(params, ", .param .u64 "))
+	fmt.Fprintf(&w.text, prologue, len(p.Regs))
 	for _, instr := range p.Code(nil) {
 		w.instruction(instr)
 	}
-	w.WriteString("done:\n\tret;\n}\n")
-	return w.String()
+	w.text.WriteString("done:\n\tret;\n}\n")
+	return w.text.String()
 }
 
 type writer struct {
-	strings.Builder
+	text strings.Builder
 	regs []kernel.Lane
 }
 
@@ -102,11 +102,11 @@ func (w *writer) instruction(instr kernel.Instr) {
 	case kernel.JumpIfNone:
 		template = fmt.Sprintf("setp.eq.b%d %%p, $a, 0; @%%p bra L%d", bits, instr.Imm)
 	case kernel.Label:
-		fmt.Fprintf(w, "L%d:\n", instr.Imm)
+		fmt.Fprintf(&w.text, "L%d:\n", instr.Imm)
 		return
 	}
 	for statement := range strings.SplitSeq(strings.NewReplacer(names...).Replace(template), "; ") {
-		fmt.Fprintf(w, "\t%s;\n", statement)
+		fmt.Fprintf(&w.text, "\t%s;\n", statement)
 	}
 }
 

@@ -1,0 +1,39 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - errorlint
+    - gocognit
+    - gocritic
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    gocognit:
+      min-complexity: 30
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    staticcheck:
+      dot-import-whitelist:
+        - github.com/mmcloughlin/avo/build
+  exclusions:
+    rules:
+      # avo is made to be imported with a dot, so that a generator reads like assembly.
+      - path: (emit|loop)\.go
+        text: dot-imports
+      # Tests that walk every dtype and policy nest deeply by nature.
+      - path: _test\.go
+        linters: [gocognit]
+
+formatters:
+  enable:
+    - gofmt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes: [tensorctl]

@@ -1,0 +1,61 @@
+# CUDA_HOME is a CUDA 12 or 13 toolkit. Only cuda, test-cuda and lint-cuda need one.
+CUDA_HOME ?= /usr/local/cuda
+# PTXAS_ARCH is the GPU that test-cuda assembles for.
+PTXAS_ARCH ?= sm_75
+# TAGS=nocuda gives a static binary with no GPU support.
+TAGS ?=
+
+toolkit = $(firstword $(wildcard $(CUDA_HOME)/targets/*-linux) $(CUDA_HOME))
+with_cu = CGO_ENABLED=1 \
+	CGO_CFLAGS="-O2 -Wno-deprecated-declarations -I$(CURDIR)/internal/gpu/cuda/include -I$(toolkit)/include" \
+	CGO_LDFLAGS="-L$(toolkit)/lib/stubs -L$(toolkit)/lib64/stubs"
+with_stub = LD_LIBRARY_PATH="$(CURDIR)/bin/stub"
+
+.PHONY: build install cuda test test-race test-cuda test-gpu gpu-status lint lint-cuda generate clean
+
+build:
+	CGO_ENABLED=0 go build -tags '$(TAGS)' -o bin/tensorctl ./cmd/tensorctl
+
+install:
+	CGO_ENABLED=0 go install -tags '$(TAGS)' ./cmd/tensorctl
+
+# The build on gorgonia.org/cu, which links the driver.
+cuda:
+	$(with_cu) go build -tags cu -o bin/tensorctl-cuda ./cmd/tensorctl
+
+test:
+	go test ./...
+
+test-race:
+	go test -race ./...
+
+# All that can be checked of CUDA with a toolkit but no GPU.
+test-cuda: cuda
+	go test -count=1 -v -run Assembles ./internal/gpu/ptx -ptxas "$(CUDA_HOME)/bin/ptxas" -arch $(PTXAS_ARCH)
+	mkdir -p bin/stub
+	$(CC) -shared -fPIC -Wall -Werror -I"$(toolkit)/include" -o bin/stub/libcuda.so.1 internal/gpu/cuda/testdata/libcuda.c
+	$(with_stub) CGO_ENABLED=0 go test -count=1 -run Binding ./internal/gpu -stub
+	$(with_stub) $(with_cu) go test -count=1 -tags cu -run Binding ./internal/gpu -stub
+
+# Every kernel on the first GPU against the CPU. TAGS=cu goes through gorgonia.org/cu.
+test-gpu:
+	$(if $(filter cu,$(TAGS)),$(with_cu),CGO_ENABLED=0) go test -count=1 -tags '$(TAGS)' -timeout 30m -run HardwareAgrees ./internal/gpu -hardware
+
+# Lists the kernels that have changed since test-gpu last passed, and fails if there are any.
+gpu-status:
+	go test -count=1 -run PassedOnHardware ./internal/gpu -untried
+
+lint:
+	go vet ./...
+	golangci-lint run ./...
+	cd internal/cpu/gen && go vet ./... && golangci-lint run ./...
+
+lint-cuda:
+	$(with_cu) go vet -tags cu ./internal/gpu/...
+	$(with_cu) golangci-lint run --build-tags cu ./internal/gpu/...
+
+generate:
+	go generate ./...
+
+clean:
+	rm -rf bin

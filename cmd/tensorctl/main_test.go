@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"tensorctl": main}) }
+
+// TestScripts runs testdata/script, in which $NUMPY is the files that NumPy wrote.
+func TestScripts(t *testing.T) {
+	root, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join(root, "testdata/script"),
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("NUMPY", filepath.Join(root, "testdata/numpy"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"gives": gives(false), "warns": gives(true), "refuses": refuses, "examples": examples,
+		},
+	})
+}
+
+// gives is the command `gives 'DTYPE JSON' ARG...`: tensorctl writes that
+// tensor, and warns in one line or not at all.
+func gives(warning bool) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, _ bool, args []string) {
+		result := ts.MkAbs("result.npy")
+		ts.Check(ts.Exec("tensorctl", append([]string{args[1], "-o", result}, args[2:]...)...))
+		stderr := ts.ReadFile("stderr")
+		if warning != regexp.MustCompile(`^tensorctl: warning: .*\n$`).MatchString(stderr) || !warning && stderr != "" {
+			ts.Fatalf("standard error: %q", stderr)
+		}
+		ts.Check(ts.Exec("tensorctl", "info", "result.npy"))
+		dtype := strings.Fields(ts.ReadFile("stdout"))[1]
+		ts.Check(ts.Exec("tensorctl", "print", result, "--format", "json"))
+		if got := dtype + " " + strings.TrimSpace(ts.ReadFile("stdout")); got != args[0] {
+			ts.Fatalf("got %s", got)
+		}
+		_, err := ts.Stderr().Write([]byte(stderr))
+		ts.Check(err)
+	}
+}
+
+// refuses is the command `refuses PATTERN ARG...`: tensorctl exits 2, with no
+// output and one line that matches.
+func refuses(ts *testscript.TestScript, _ bool, args []string) {
+	exit, failed := errors.AsType[*exec.ExitError](ts.Exec("tensorctl", args[1:]...))
+	if !failed || exit.ExitCode() != 2 {
+		ts.Fatalf("want exit status 2, got %v", exit)
+	}
+	if !regexp.MustCompile(`^tensorctl: .*(`+args[0]+`).*\n$`).MatchString(ts.ReadFile("stderr")) || ts.ReadFile("stdout") != "" {
+		ts.Fatalf("want only one line, on standard error, that matches %s", args[0])
+	}
+}
+
+// examples runs, in a shell, the examples in the help of tensorctl and of each command.
+func examples(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Exec("tensorctl", "__complete", ""))
+	commands := []string{""}
+	for line := range strings.Lines(ts.ReadFile("stdout")) {
+		if name, _, ok := strings.Cut(line, "\t"); ok && name != "help" && name != "completion" {
+			commands = append(commands, name)
+		}
+	}
+	if len(commands) < 30 {
+		ts.Fatalf("found only %v", commands)
+	}
+	for _, command := range commands {
+		ts.Check(ts.Exec("tensorctl", strings.Fields(command+" --help")...))
+		_, rest, _ := strings.Cut(ts.ReadFile("stdout"), "\nExamples:\n")
+		script, _, _ := strings.Cut(rest, "\n\n")
+		if !strings.Contains(script, "tensorctl "+command) {
+			ts.Fatalf("%q has no example", command)
+		}
+		if err := ts.Exec("sh", "-ec", "exec >/dev/null\n"+script); err != nil || ts.ReadFile("stderr") != "" {
+			ts.Fatalf("the example of %q gave %v", command, err)
+		}
+	}
+}

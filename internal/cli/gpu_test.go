@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"tensorctl/internal/gpu/cuda"
+	"tensorctl/internal/gpu/fakecuda"
+)
+
+func TestPipelineOnTheGPUGivesTheCPUsBytesAndWarnings(t *testing.T) {
+	pipeline := func(device string) (last outcome) {
+		for _, stage := range []string{
+			"arange -100000 110000 --shape -1,3 --order F",
+			"mul - [1,10,100000] -t i32 --overflow warn",
+		} {
+			driver := &fakecuda.Driver{GPUs: 2}
+			last = tensorctl(driver, last.stdout, append(strings.Fields(stage), "--device", device, "--threads", "3")...)
+			if last.status != exitDone || driver.Leaks() != 0 {
+				t.Fatalf("%s on %s: %s, with %d leaks", stage, device, last.stderr, driver.Leaks())
+			}
+		}
+		return last
+	}
+	if got, want := pipeline("cuda:1"), pipeline("cpu"); got != want || !strings.Contains(got.stderr, "did not fit int32") {
+		t.Errorf("the outputs differ, or the warnings: %q and %q", got.stderr, want.stderr)
+	}
+}
+
+func TestAFailureInAnyDriverCallKeepsTheOldOutput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for failAt := 1; ; failAt++ {
+		must(t, os.WriteFile("out.npy", []byte("old"), 0o600))
+		calls, failed := 0, ""
+		driver := &fakecuda.Driver{GPUs: 1, Fail: func(call string) error {
+			if calls++; calls != failAt {
+				return nil
+			}
+			failed = call
+			return &cuda.Error{Call: call, Code: cuda.OutOfMemory}
+		}}
+		got := tensorctl(driver, "", "add", "[1,2]", "[[3],[4]]", "--device=cuda", "-o", "out.npy")
+		entries, _ := os.ReadDir(".")
+		replaced := readFile(t, "out.npy") != "old"
+
+		switch {
+		case failed == "":
+			if got.status != exitDone || calls < 20 {
+				t.Errorf("with no failure in %d calls: %+v", calls, got)
+			}
+			return
+		case replaced && (failed == "Close" || failed == "MakeCurrent"):
+			// Letting go of the GPU comes after the output is complete.
+		case got.status != exitError || strings.Count(got.stderr, "\n") != 1 || !strings.Contains(got.stderr, "out of memory"):
+			t.Errorf("call %d, %s: %+v", failAt, failed, got)
+		case replaced || len(entries) != 1:
+			t.Errorf("call %d, %s: the output was touched: %v", failAt, failed, entries)
+		case driver.Leaks() > 0 && !slices.Contains([]string{"Close", "Free", "FreeHost", "MakeCurrent"}, failed):
+			t.Errorf("call %d, %s: %d leaks", failAt, failed, driver.Leaks())
+		}
+	}
+}
+
+func TestDevicesAndTheirAbsence(t *testing.T) {
+	const gpus = `"gpus":[{"device":"cuda:0","name":"Fake GPU 0","memory":17179869184,"compute_capability":"8.6"}]}`
+	if got := succeed(t, "", "devices", "--json"); !strings.Contains(got, gpus) {
+		t.Errorf("got %s, want %s", got, gpus)
+	}
+	if got := tensorctl(&fakecuda.Driver{}, "", "devices"); got.status != exitDone || !strings.Contains(got.stdout, "none: the NVIDIA driver sees no GPU") {
+		t.Errorf("with no GPU: %+v", got)
+	}
+	if got := attempt("", "arange", "0", "--device=cuda:1"); got.status != exitError || got.stdout != "" || !strings.Contains(got.stderr, "cannot use cuda:1") {
+		t.Errorf("with a bad index: %+v", got)
+	}
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// openTerminal returns the end that a program writes to, and its screen.
+func openTerminal(t *testing.T) (*os.File, *bufio.Reader) {
+	t.Helper()
+	// Fd would make the master blocking, and so deaf to its deadline.
+	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		t.Skip("no pseudo-terminals here: ", err)
+	}
+	must(t, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetInt(fd, unix.TIOCGPTN)
+	must(t, err)
+	master := os.NewFile(uintptr(fd), "master")
+	must(t, master.SetReadDeadline(time.Now().Add(time.Minute)))
+	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	must(t, err)
+	t.Cleanup(func() { _, _ = terminal.Close(), master.Close() })
+	return terminal, bufio.NewReader(master)
+}
+
+func TestATerminalGetsTextAndGivesNoTensor(t *testing.T) {
+	t.Chdir(t.TempDir())
+	succeed(t, "", "arange", "2000", "--shape", "2,-1", "--order", "F", "--byte-order", "big", "-o", "big.npy")
+	const elided = "[[   0,    1,    2, ...,  997,  998,  999],\n [1000, 1001, 1002, ..., 1997, 1998, 1999]]\nint64 (2, 1000)\n"
+	for command, want := range map[string]string{
+		"print big.npy":  elided,
+		"to-raw big.npy": elided,
+		"add 1 0.5":      "1.5\nfloat64 ()\n",
+		"convert -":      "tensorctl: standard input: is a terminal; pipe a tensor in, or name a file\n",
+	} {
+		terminal, screen := openTerminal(t)
+		Run(strings.Fields(command), terminal, terminal, terminal)
+		must(t, terminal.Close())
+		shown, _ := io.ReadAll(screen) // ends in EIO
+		if got := strings.ReplaceAll(string(shown), "\r", ""); got != want {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestProgressBarShowsWhileAJobWaitsAndThenClears(t *testing.T) {
+	input := succeed(t, "", "arange", "100")
+	terminal, screen := openTerminal(t)
+	stdin, feed := io.Pipe()
+	status := make(chan int)
+	go func() { status <- Run([]string{"convert", "-"}, stdin, io.Discard, terminal) }()
+
+	_, err := io.WriteString(feed, input[:200])
+	must(t, err)
+	_, err = screen.ReadString('%')
+	must(t, err)
+	_, err = io.WriteString(feed, input[200:])
+	must(t, err)
+	must(t, feed.Close())
+
+	if got := <-status; got != exitDone {
+		t.Errorf("exit status %d", got)
+	}
+	must(t, terminal.Close())
+	if rest, _ := io.ReadAll(screen); !strings.HasSuffix(string(rest), "\x1b[2K\r") {
+		t.Errorf("the bar is left on the screen: %q", rest)
+	}
+}

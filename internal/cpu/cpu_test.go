@@ -1,0 +1,64 @@
+package cpu
+
+import (
+	"testing"
+
+	"tensorctl/internal/convert"
+	"tensorctl/internal/devicetest"
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/tensor"
+)
+
+func vectorDevice(t *testing.T) *Device {
+	t.Helper()
+	device := New(AVX2)
+	if device.Level() != AVX2 {
+		t.Skip("this processor has no AVX2, so those loops were not tested")
+	}
+	return device
+}
+
+func TestVectorsAgreeWithPortable(t *testing.T) {
+	devicetest.Compare(t, devicetest.All(67), vectorDevice(t), New(Portable))
+}
+
+func TestOnlyDivisionIsLeftPortable(t *testing.T) {
+	loops := vectorDevice(t).set.loops
+	for _, p := range kernel.Primitives() {
+		if integerDivision := p.From == kernel.I64 && (p.Op == kernel.Div || p.Op == kernel.DivU); (loops[p.String()] == nil) != integerDivision {
+			t.Errorf("%s: has an AVX2 loop: %t", p, loops[p.String()] != nil)
+		}
+	}
+	for _, routine := range convert.Routines {
+		if loops[routine.Name] == nil {
+			t.Errorf("%s has no AVX2 loop: run make generate", routine.Name)
+		}
+	}
+}
+
+// The step is made outside the loop and last used early in it, so a compiler
+// that forgot the next trip would give its slot away.
+func TestLoopKeepsOuterValuesAndCountsAcrossBlocks(t *testing.T) {
+	b := kernel.NewBuilder()
+	x := b.Input(kernel.I32)
+	step := x.And(x.Int(3)).Add(x.Int(1))
+	rest := kernel.While(x,
+		func(v kernel.Value) kernel.Value { return v.Ge(v.Int(10)) },
+		func(v kernel.Value) kernel.Value { return v.Sub(step).Xor(v.Int(-1)).Xor(v.Int(-1)) })
+	b.Check(x.Gt(x.Int(2*maxBlock)), false)
+	b.Output(rest)
+
+	const n = 2*maxBlock + 14
+	c := devicetest.Case{Name: "loop", Program: b.Program(), N: n, Inputs: make([][]byte, 1)}
+	want := devicetest.Result{Tallies: []kernel.Tally{{Count: 13, First: 2*maxBlock + 1}}}
+	for i := range uint64(n) {
+		rest := i
+		for rest >= 10 {
+			rest -= i&3 + 1
+		}
+		c.Inputs[0], want.Output = tensor.Int32.AppendBits(c.Inputs[0], i), tensor.Int32.AppendBits(want.Output, rest)
+	}
+	for _, level := range []Level{Portable, AVX2} {
+		c.Expect(t, c.Run(t, New(level)), want)
+	}
+}

@@ -1,0 +1,166 @@
+package devicetest
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"tensorctl/internal/convert"
+	"tensorctl/internal/formula"
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/literal"
+	"tensorctl/internal/ops"
+	"tensorctl/internal/tensor"
+)
+
+// All returns a case for every primitive, routine, conversion, range and
+// operation. Binary ones meet every pair of n samples.
+func All(n int) []Case {
+	return slices.Concat(Kernels(n), conversions(n*n), ranges(n*n), operations(n))
+}
+
+// policies has one of each that gives another program: Wrap is Warn without its check.
+var policies = []convert.Policy{convert.Error, convert.Warn, convert.Saturate}
+
+var laneDTypes = map[kernel.Lane]tensor.DType{
+	kernel.I8: tensor.Int8, kernel.I16: tensor.Float16, kernel.I32: tensor.Int32, kernel.I64: tensor.Int64,
+	kernel.F32: tensor.Float32, kernel.F64: tensor.Float64, kernel.Pair: tensor.Complex128,
+}
+
+// Kernels returns a case for each primitive and fused routine on its own.
+func Kernels(n int) []Case {
+	var cases []Case
+	for _, p := range kernel.Primitives() {
+		c := routineCase(p.Routine(), n)
+		if moves := p.From == kernel.Pair; p.To.IsFloat() && !moves || p.Op == kernel.ToHalf {
+			c.LooseNaN = laneDTypes[p.To]
+		}
+		keepDefined(p, c.Inputs)
+		cases = append(cases, c)
+	}
+	for _, routine := range convert.Routines {
+		cases = append(cases, routineCase(routine, n))
+	}
+	return cases
+}
+
+func routineCase(routine *kernel.Routine, n int) Case {
+	dtype := laneDTypes[routine.Params[0]]
+	var inputs [][]byte
+	if len(routine.Params) != 2 {
+		inputs = append(inputs, Samples(dtype, n*n, 0))
+	}
+	if len(routine.Params) >= 2 {
+		inputs = append(inputs, Pairs(dtype, dtype, n)...)
+	}
+	return Case{Name: routine.Name, Program: routine.Program(), N: n * n, Inputs: inputs}
+}
+
+// keepDefined replaces the operands for which a primitive's result is unspecified.
+func keepDefined(p kernel.Primitive, inputs [][]byte) {
+	dtype := laneDTypes[p.From]
+	replace := func(data []byte, with func(word uint64) uint64) {
+		for element := range slices.Chunk(data, dtype.Size()) {
+			copy(element, dtype.AppendBits(nil, with(tensor.Bits(element))))
+		}
+	}
+	switch {
+	case p.Op == kernel.Select:
+		replace(inputs[0], func(word uint64) uint64 { return -(word & 1) })
+	case p.Op == kernel.ToInt:
+		limit := math.Ldexp(1, 8*p.To.Size()-1)
+		replace(inputs[0], func(word uint64) uint64 {
+			if x := dtype.Float(word); -limit <= x && x < limit {
+				return word
+			}
+			return 0
+		})
+	case (p.Op == kernel.Div || p.Op == kernel.DivU) && !p.From.IsFloat():
+		replace(inputs[1], func(word uint64) uint64 {
+			if word == 0 || word == math.MaxUint64 {
+				return 3
+			}
+			return word
+		})
+	}
+}
+
+// Conversion returns the case that converts n samples.
+func Conversion(from, to tensor.DType, policy convert.Policy, round bool, n int) Case {
+	b := convert.NewBuilder()
+	v, name := b.Input(from), "convert"
+	if round {
+		v, name = convert.Round(v), "round"
+	}
+	program, _ := b.Finish(b.Cast(v, to, policy))
+	return Case{Name: fmt.Sprintf("%s/%s/%s/%s", name, from, to, policy), Program: program, N: n, Inputs: [][]byte{Samples(from, n, 0)}}
+}
+
+func conversions(n int) []Case {
+	var cases []Case
+	for _, from := range tensor.DTypes() {
+		for _, to := range tensor.DTypes() {
+			for _, policy := range policies {
+				cases = append(cases, Conversion(from, to, policy, false, n))
+			}
+		}
+		cases = append(cases, Conversion(from, from, convert.Error, true, n))
+	}
+	return cases
+}
+
+func ranges(n int) []Case {
+	var indexes []byte
+	for i := range n {
+		indexes = tensor.Int64.AppendBits(indexes, uint64(i))
+	}
+	var cases []Case
+	for _, arguments := range [][3]string{{"100", "0", "-3"}, {"0.1", "90", "0.7"}, {"-9", "0xffffffffffffffff", "0x1000000000000001"}} {
+		var numbers [3]literal.Number
+		for i, text := range arguments {
+			numbers[i], _ = literal.ParseNumber(text)
+		}
+		for _, dtype := range tensor.DTypes() {
+			f := formula.New(0, func(string) {})
+			if term, err := f.Range(formula.Range{Start: numbers[0], Stop: numbers[1], Step: numbers[2]}, dtype, nil); err == nil {
+				job := f.Finish(term).Job
+				name := fmt.Sprintf("arange/%s/%s", arguments[0], dtype)
+				cases = append(cases, Case{Name: name, Program: job.Program, N: min(n, int(job.Shape.Count())), Inputs: [][]byte{indexes}})
+			}
+		}
+	}
+	return cases
+}
+
+// Operation returns the case that applies op to every pair of n samples, if it is defined.
+func Operation(op *ops.Op, x, y tensor.DType, policy convert.Policy, n int) (Case, bool) {
+	signature, err := op.Resolve(ops.Type{DType: x}, ops.Type{DType: y}, 0)
+	if err != nil {
+		return Case{}, false
+	}
+	b := convert.NewBuilder()
+	program, _ := b.Finish(op.Apply(b, signature, policy, b.Input(x), b.Input(y)))
+	return Case{Name: fmt.Sprintf("%s/%s/%s/%s", op.Name, x, y, policy), Program: program, N: n * n, Inputs: Pairs(x, y, n)}, true
+}
+
+func operations(n int) []Case {
+	operands := [][2]tensor.DType{{tensor.Int64, tensor.Uint64}, {tensor.Uint64, tensor.Int8}, {tensor.Float16, tensor.Float32}}
+	for _, dtype := range tensor.DTypes() {
+		operands = append(operands, [2]tensor.DType{dtype, dtype})
+	}
+	var cases []Case
+	for _, op := range ops.All {
+		for _, pair := range operands {
+			for _, policy := range policies {
+				c, defined := Operation(op, pair[0], pair[1], policy, n)
+				if defined {
+					cases = append(cases, c)
+				}
+				if !defined || len(c.Program.Checks) == 0 {
+					break // the policy makes no difference
+				}
+			}
+		}
+	}
+	return cases
+}

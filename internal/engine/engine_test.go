@@ -1,0 +1,198 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"tensorctl/internal/convert"
+	"tensorctl/internal/cpu"
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/source"
+	"tensorctl/internal/tensor"
+)
+
+// collector keeps every output. If ordered, it fails unless tiles commit in order.
+type collector struct {
+	sizes   []int64
+	data    [][]byte
+	ordered bool
+	lead    int64
+	next    int64
+	onTake  func()
+}
+
+func collect(job Job) *collector {
+	c := &collector{onTake: func() {}}
+	for _, lane := range job.Program.Outputs {
+		c.sizes, c.data = append(c.sizes, int64(lane.Size())), append(c.data, make([]byte, job.Shape.Count()*int64(lane.Size())))
+	}
+	return c
+}
+
+func (c *collector) Lead() int64 { return c.lead }
+
+func (c *collector) Take(start int64, out [][]byte) (func() error, error) {
+	c.onTake()
+	for i, data := range out {
+		copy(c.data[i][start*c.sizes[i]:], data)
+	}
+	if !c.ordered {
+		return nil, nil
+	}
+	return func() error {
+		if start != c.next {
+			return fmt.Errorf("tile %d committed when %d was due", start, c.next)
+		}
+		c.next += int64(len(out[0])) / c.sizes[0]
+		return nil
+	}, nil
+}
+
+func stream(data []byte, size int) *source.Stream {
+	return &source.Stream{
+		Reader: iotest.HalfReader(bytes.NewReader(data)), Size: int64(size),
+		Mismatch: func(got int64) error { return fmt.Errorf("%d bytes of %d", got, size) },
+	}
+}
+
+// randomInput returns a tensor that broadcasts to shape, and what a naive walk finds in it.
+func randomInput(random *rand.Rand, shape tensor.Shape, order tensor.Order) (*source.Tensor, []byte) {
+	own := slices.Clone(shape[random.IntN(len(shape)+1)*random.IntN(2):])
+	for axis := range own {
+		if random.IntN(5) == 0 {
+			own[axis] = 1
+		}
+	}
+	dtypes := []tensor.DType{tensor.Uint8, tensor.Int16, tensor.Float32, tensor.Complex64, tensor.Complex128}
+	t := &source.Tensor{DType: dtypes[random.IntN(len(dtypes))], Layout: tensor.Dense(own, tensor.Order(random.IntN(2)))}
+	size := int64(t.DType.Size())
+	data := make([]byte, own.Count()*size)
+	for i := range data {
+		data[i] = byte(random.Uint32())
+	}
+
+	var want []byte
+	for flat := range shape.Count() {
+		index := Job{Shape: shape, Order: order}.Index(flat)[len(shape)-len(own):]
+		for axis, n := range own {
+			index[axis] %= n
+		}
+		want = append(want, data[t.Layout.At(index)*size:][:size]...)
+	}
+	if t.BigEndian = random.IntN(3) == 0; t.BigEndian {
+		t.DType.SwapBytes(data)
+	}
+	if t.Storage = source.Memory(data); random.IntN(3) == 0 {
+		t.Storage = stream(data, len(data))
+	}
+	return t, want
+}
+
+func TestAnyLayoutsGiveWhatANaiveWalkDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	reached := map[string]int{}
+	for trial := range 400 {
+		job := Job{Order: tensor.Order(random.IntN(2))}
+		for range random.IntN(5) {
+			if n := []int64{1, 2, 3, 5, 17, 64, 300, 1100}[random.IntN(8)]; job.Shape.Count()*n < 40000 {
+				job.Shape = append(job.Shape, n)
+			}
+		}
+		b := kernel.NewBuilder()
+		var want [][]byte
+		for range 1 + random.IntN(2) {
+			input, elements := randomInput(random, job.Shape, job.Order)
+			job.Inputs, want = append(job.Inputs, input), append(want, elements)
+			b.Output(b.Input(convert.Copy(input.DType).Inputs[0]))
+		}
+		job.Program = b.Program()
+
+		sink := collect(job)
+		sink.ordered, sink.lead = random.IntN(2) == 0, random.Int64N(200)
+		limits := Limits{Tile: 256 << random.IntN(7), Band: 1024 << random.IntN(9), Workers: 1 << 20}
+		r := &run{Engine: Engine{cpu.New(cpu.AVX2), 1 + random.IntN(5), new(Progress), limits}, job: job, sink: sink}
+		if err := errors.Join(r.compute(), r.close()); err != nil {
+			t.Fatalf("trial %d: %v", trial, err)
+		}
+		for i, f := range r.feeds {
+			if !bytes.Equal(sink.data[i], want[i]) {
+				t.Fatalf("trial %d: %+v in %s order is wrong with %+v", trial, job.Inputs[i].Layout, job.Order, limits)
+			}
+			reached[fmt.Sprint(f.access, f.spool != nil)]++
+		}
+		if done, total := r.Progress.Done.Load(), r.Progress.Total.Load(); done != total {
+			t.Fatalf("trial %d: progress ended at %d of %d", trial, done, total)
+		}
+	}
+	if len(reached) != 5 {
+		t.Errorf("direct, sequential, periodic, banded and spooled access were not all tried: %v", reached)
+	}
+}
+
+// narrowing converts int16 that are 300 from element firstBad on to uint8.
+func narrowing(policy convert.Policy, count, firstBad int) (Job, []byte) {
+	b := convert.NewBuilder()
+	program, _ := b.Finish(b.Cast(b.Input(tensor.Int16), tensor.Uint8, policy))
+	data := append(make([]byte, 2*firstBad), bytes.Repeat([]byte{300 % 256, 300 / 256}, count-firstBad)...)
+	shape := tensor.Shape{int64(count) / 100, 100}
+	input := &source.Tensor{DType: tensor.Int16, Layout: tensor.Dense(shape, tensor.C), Storage: source.Memory(data)}
+	return Job{Program: program, Inputs: []*source.Tensor{input}, Shape: shape}, data
+}
+
+func TestThreadsChangeNeitherTalliesNorTheFirstFailure(t *testing.T) {
+	for threads := 1; threads <= 16; threads++ {
+		e := Engine{Device: cpu.New(cpu.AVX2), Threads: threads, Limits: Limits{Tile: 128, Workers: 1 << 20}}
+		job, _ := narrowing(convert.Warn, 10000, 4321)
+		if got, err := e.Run(job, collect(job)); err != nil || got[0] != (kernel.Tally{Count: 5679, First: 4321}) {
+			t.Errorf("%d threads: got %v, %v", threads, got, err)
+		}
+
+		job, data := narrowing(convert.Error, 10000, 4321)
+		job.Inputs[0].Storage = stream(data[:9000], len(data)) // fails too, but later
+		sink := collect(job)
+		sink.ordered = true
+		_, err := e.Run(job, sink)
+		failed, ok := errors.AsType[*CheckError](err)
+		if !ok || failed.Index.String() != "[43, 21]" || tensor.Bits(failed.Witnesses[0]) != 300 || sink.next != 4321/64*64 {
+			t.Errorf("%d threads: got %#v after %d elements", threads, err, sink.next)
+		}
+	}
+}
+
+// A file this large is mapped where the system allows, so a missing page
+// faults and a missing end of the last page reads as zeros.
+func TestLargeFileWholeOrShrinking(t *testing.T) {
+	const count = 6_000_000
+	for _, keep := range []int64{2 * count, 2*count - 2, 4096} {
+		job, data := narrowing(convert.Wrap, count, count/2)
+		path := filepath.Join(t.TempDir(), "big")
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		job.Inputs[0].Storage = source.File("big", file, 0)
+		sink := collect(job)
+		sink.onTake = func() { _ = os.Truncate(path, keep) }
+		_, err = Engine{Device: cpu.New(cpu.AVX2), Threads: 3}.Run(job, sink)
+		_ = file.Close()
+
+		if keep < 2*count {
+			if err == nil || !strings.HasPrefix(err.Error(), "big: the file shrank") {
+				t.Errorf("cut to %d bytes: got %v", keep, err)
+			}
+		} else if err != nil || bytes.Count(sink.data[0][count/2:], []byte{300 % 256}) != count/2 {
+			t.Errorf("the whole file gave wrong data or %v", err)
+		}
+	}
+}

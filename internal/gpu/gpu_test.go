@@ -1,0 +1,87 @@
+package gpu_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"tensorctl/internal/convert"
+	"tensorctl/internal/cpu"
+	"tensorctl/internal/devicetest"
+	"tensorctl/internal/gpu"
+	"tensorctl/internal/gpu/cuda"
+	"tensorctl/internal/gpu/fakecuda"
+	"tensorctl/internal/tensor"
+)
+
+func open(t *testing.T, driver cuda.Driver, index int) *gpu.Device {
+	t.Helper()
+	device, err := gpu.Open(driver, index)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return device
+}
+
+func TestInterpretedPTXAgreesWithCPU(t *testing.T) {
+	driver := &fakecuda.Driver{GPUs: 1}
+	device := open(t, driver, 0)
+	devicetest.Compare(t, devicetest.All(35), device, cpu.New(cpu.Portable))
+	if err := device.Close(); err != nil || driver.Leaks() != 0 {
+		t.Errorf("closing gave %v and left %d leaks", err, driver.Leaks())
+	}
+}
+
+func TestOpenSaysWhatThereIs(t *testing.T) {
+	for gpus, want := range []string{"sees no GPU", "the only one is cuda:0", "cuda:0 to cuda:1"} {
+		if _, err := gpu.Open(&fakecuda.Driver{GPUs: gpus}, 2); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("with %d GPUs: got %v, want %q", gpus, err, want)
+		}
+	}
+}
+
+// The fake must be able to fail, or the tests that rely on it would prove nothing.
+func TestFakeRejectsUnpinnedMemory(t *testing.T) {
+	runner, err := open(t, &fakecuda.Driver{GPUs: 1}, 0).Compile(convert.Copy(tensor.Uint8), 4)
+	if err == nil {
+		err = runner.Run(4, [][]byte{make([]byte, 4)}, [][]byte{make([]byte, 4)}, nil)
+	}
+	if err == nil || !strings.Contains(err.Error(), "not pinned") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// TestBinding drives this build's real binding against cuda/testdata/libcuda.c.
+func TestBinding(t *testing.T) {
+	if !*stub {
+		t.Skip("make test-cuda runs this against a stand-in libcuda")
+	}
+	driver, err := cuda.Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	gpus, err := gpu.List(driver)
+	if want := (cuda.Info{Name: "Stub 1", Memory: 5 << 32, Major: 9, Minor: 1}); err != nil || len(gpus) != 2 || gpus[1] != want {
+		t.Fatalf("listed %v and %v, want %v second", gpus, err, want)
+	}
+
+	device := open(t, driver, 1)
+	const n = 1000
+	c := devicetest.Case{Name: "copy", Program: convert.Copy(tensor.Uint8), N: n, Inputs: [][]byte{devicetest.Samples(tensor.Uint8, n, 0)}}
+	t.Run("threads", func(t *testing.T) {
+		for range 8 {
+			t.Run("", func(t *testing.T) {
+				t.Parallel()
+				c.Expect(t, c.Run(t, device), devicetest.Result{Output: c.Inputs[0]})
+			})
+		}
+	})
+	_, err = device.Compile(c.Program, 1<<32+1)
+	if failure, ok := errors.AsType[*cuda.Error](err); !ok || failure.Code != cuda.OutOfMemory || failure.Name != "STUB_ERROR" {
+		t.Errorf("allocating too much gave %#v", err)
+	}
+	// The stub refuses this while anything is still allocated.
+	if err := device.Close(); err != nil {
+		t.Error(err)
+	}
+}

@@ -1,0 +1,54 @@
+package kernel
+
+import (
+	"slices"
+	"testing"
+)
+
+func steps(p *Program, fused func(string) bool) (names []string) {
+	for _, instr := range p.Code(fused) {
+		switch instr.Kind {
+		case Apply:
+			names = append(names, instr.Primitive.String())
+		case Call:
+			names = append(names, instr.Routine)
+		}
+	}
+	return names
+}
+
+func TestBuilderFoldsSharesAndPrunesButKeepsIdentities(t *testing.T) {
+	b := NewBuilder()
+	x := b.Input(F32)
+	x.Div(x) // unused
+	zero := x.Float(2).Sub(x.Float(2))
+	b.Output(x.Add(zero).Mul(x.Add(zero)))
+	if got, want := steps(b.Program(), nil), []string{"add_f32", "mul_f32"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestRoutineIsFusedOnlyWhereOffered(t *testing.T) {
+	cube := &Routine{Name: "cube", Params: []Lane{I32}, Body: func(x []Value) Value { return x[0].Mul(x[0]).Mul(x[0]) }}
+	for fused, want := range map[bool][]string{true: {"cube"}, false: {"mul_i32", "mul_i32"}} {
+		if got := steps(cube.Program(), func(string) bool { return fused }); !slices.Equal(got, want) {
+			t.Errorf("fused %t: got %v, want %v", fused, got, want)
+		}
+	}
+}
+
+func TestWitnessesRunLoopsAndCostNothing(t *testing.T) {
+	b := NewBuilder()
+	x := b.Input(I32)
+	halved := While(x, func(v Value) Value { return v.Gt(v.Int(9)) }, func(v Value) Value { return v.Shr(v.Int(1)) })
+	b.Check(x.IsZero(), true, halved.Mul(x).Fit(I16))
+	b.Output(halved)
+	p := b.Program()
+
+	if got := p.Witnesses(0, [][]byte{{100, 0, 0, 0}}); !slices.Equal(got[0], []byte{600 % 256, 600 / 256}) {
+		t.Errorf("got the bytes %v, want 6 * 100", got)
+	}
+	if slices.Contains(steps(p, nil), "mul_i32") {
+		t.Error("the witness is computed for every element")
+	}
+}

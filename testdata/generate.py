@@ -1,0 +1,133 @@
+"""Writes the files in numpy/, from which the tests take NumPy's answers.
+
+Run it in this directory with NumPy 2 and ml_dtypes installed. The tests only
+read the files, so they need neither.
+"""
+import io
+import itertools
+import pathlib
+import zipfile
+
+import ml_dtypes
+import numpy as np
+
+OUT = pathlib.Path("numpy")
+BF16 = np.dtype(ml_dtypes.bfloat16)
+DTYPES = [np.dtype(code) for code in "? i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8 c8 c16".split()]
+UFUNCS = dict(
+    add=np.add, sub=np.subtract, mul=np.multiply, div=np.divide, floordiv=np.floor_divide, mod=np.remainder,
+    fmod=np.fmod, minimum=np.minimum, maximum=np.maximum, copysign=np.copysign,
+    eq=np.equal, ne=np.not_equal, lt=np.less, le=np.less_equal, gt=np.greater, ge=np.greater_equal,
+    shl=np.left_shift, shr=np.right_shift, xor=np.bitwise_xor, **{"and": np.bitwise_and, "or": np.bitwise_or})
+
+
+def write_files():
+    grid = np.arange(24, dtype="f4").reshape(2, 3, 4)
+    people = np.array([("Zoë", 41, (1.5, 0.1), b"ab"), ("=1+1", -7, (np.inf, -0.0), b"\x1b[2J\xff")],
+                      np.dtype([("name", ">U5"), ("age", ">i2"), ("at", "f2", 2), ("tag", "S5")], align=True))
+    arrays = {
+        "grid": grid,
+        "grid-fortran": np.asfortranarray(grid),
+        "grid-big": grid.astype(">f4"),
+        "grid-bfloat16": grid.astype(BF16),
+        "grid-complex-big-fortran": np.asfortranarray(grid.astype(">c8")),
+        "scalar": np.float64(-2.5),
+        "empty": np.zeros((3, 0, 2), "i2"),
+        "bools": np.array([True, False, True]),
+        "64-dimensions": np.zeros((1,) * 64, "u1"),
+        "header-fills-its-block": np.zeros((1,) * 36, "u1"),
+        "records": people,
+        "nested-records": np.array([((1, 2), 3)], [("inner", [("x", "u1"), ("y", "u1")]), ("数", "i4")]),
+        "strings-fortran": np.asfortranarray([["a", 'b,"c"'], ["", "\ud800"]]),
+        "datetimes": np.array(["2020-01-01"], "M8[D]"),
+        "objects": np.array([None, 1], object),
+    }
+    for name, array in arrays.items():
+        np.save(OUT / name, array)
+    for major in (2, 3):
+        with open(OUT / f"grid-version{major}.npy", "wb") as file:
+            np.lib.format.write_array(file, grid, (major, 0))
+
+
+def values(dtype):
+    """Sixteen or so values, chosen to meet each other's edge cases."""
+    if dtype.kind == "b":
+        return np.array([False, True])
+    if dtype.kind in "iu":
+        info = np.iinfo(dtype)
+        wanted = [0, 1, -1, 2, 3, -3, 7, -7, 100, info.bits - 1, info.bits, info.min, info.min + 1, info.max, info.max // 3]
+        return np.array([n % 2**64 for n in wanted], "u8").astype(dtype)
+    if dtype.kind == "c":
+        # Products and quotients of these are exact, so every algorithm agrees.
+        return np.array([1, -2j, 1 + 1j, -4 + 4j, 0.5 - 0.5j, 0, complex(np.inf, 1), complex(1, np.nan)], dtype)
+    info = ml_dtypes.finfo(dtype)
+    extremes = [float(x) for x in (info.max, -info.max, info.tiny, info.smallest_subnormal, 3 * info.smallest_subnormal)]
+    return np.array([0, -0.0, 1, -1, 0.1, -0.3, 3, 7.5, -1234.5, np.inf, -np.inf, np.nan, *extremes]).astype(dtype)
+
+
+def answer(name, x):
+    """NumPy's result for every pair of x, with tensorctl's rules for bfloat16, NaN and the order of zeros."""
+    dtype, x = x.dtype, x.astype("f4") if x.dtype == BF16 else x
+    a = x.reshape(-1, 1)
+    result = UFUNCS[name](a, x)
+    if result.dtype.kind == "f" and name in ("minimum", "maximum"):
+        tie = UFUNCS[name](np.copysign(1, a), np.copysign(1, x)) * 0
+        result = np.where((a == 0) & (x == 0), tie, result)
+    if result.dtype.kind in "fc":
+        parts = result.view(result.real.dtype)
+        parts[np.isnan(parts)] = np.nan
+        return result.astype(dtype) if dtype == BF16 else result
+    return result
+
+
+def write_operations():
+    """operations.npz holds each dtype's values and, as OPERATION-DTYPE, the result wherever there is one."""
+    with zipfile.ZipFile(OUT / "operations.npz", "w") as archive:
+        def put(name, array):
+            data = io.BytesIO()
+            np.save(data, array)
+            archive.writestr(zipfile.ZipInfo(name + ".npy"), data.getvalue(), zipfile.ZIP_DEFLATED)
+
+        for dtype in [*DTYPES, BF16]:
+            put(dtype.name, values(dtype))
+            for name in UFUNCS:
+                if dtype.kind == "c" and name in ("minimum", "maximum", "lt", "le", "gt", "ge"):
+                    continue  # NumPy orders complex numbers, and tensorctl does not
+                try:
+                    put(f"{name}-{dtype.name}", answer(name, values(dtype)))
+                except TypeError:
+                    pass
+
+
+def write_promotions():
+    """Each line of promotions.txt is two dtypes or literals, then the result's dtype, or -, for each operation."""
+    names = ["add", "div", "floordiv", "copysign", "and", "eq"]
+    operands = {dtype.name: np.ones(1, dtype) for dtype in DTYPES} | {repr(n): n for n in (True, 3, 0.5, 2j)}
+
+    def result(name, a, b):
+        try:
+            return UFUNCS[name](operands[a], operands[b]).dtype.name
+        except TypeError:
+            return "-"
+
+    rows = [["A", "B", *names]]
+    rows += [[a, b, *(result(name, a, b) for name in names)] for a, b in itertools.combinations_with_replacement(operands, 2)]
+    (OUT / "promotions.txt").write_text("".join(" ".join(row) + "\n" for row in rows))
+
+
+def write_ranges():
+    for arguments in [(1, 1.3, 0.1), (-5, 5, 1.4), (0.5, -20, -0.37), (-0.0, 2.0, 1)]:
+        np.save(OUT / ("arange_" + "_".join(map(str, arguments)) + ".npy"), np.arange(*arguments))
+
+
+def write_printed_halves():
+    """The 16-bit floats that are hardest to print, which are around the powers of two, and NumPy's digits for them."""
+    bits = [(exponent << 10) + step for exponent in range(1, 31) for step in (-1, 0, 1)] + [1, 2, 3, 0x7BFF]
+    (OUT / "float16-digits.txt").write_text("".join(f"{b:#06x} {np.uint16(b).view('f2')!s}\n" for b in bits))
+
+
+if __name__ == "__main__":
+    OUT.mkdir(exist_ok=True)
+    with np.errstate(all="ignore"):
+        for write in (write_files, write_operations, write_promotions, write_ranges, write_printed_halves):
+            write()
