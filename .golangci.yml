@@ -26,6 +26,9 @@ linters:
       # avo is made to be imported with a dot, so that a generator reads like assembly.
       - path: (emit|loop)\.go
         text: dot-imports
+      # This one is found in the pointer checks that cgo writes.
+      - path: gorgonia\.go
+        text: dupSubExpr
       # Tests that walk every dtype and policy nest deeply by nature.
       - path: _test\.go
         linters: [gocognit]

@@ -24,7 +24,7 @@ np.arange in float64. Either way they are then converted once to --dtype.`,
 	}
 	flags := cmd.Flags()
 	options := a.addOutputFlags(flags, outputByName)
-	dtype := addDTypeFlag(flags, "the result's dtype (default int64 if all are integers, else float64)")
+	dtype := addDTypeFlag(flags, "the result's dtype\n(default int64 if all are integers, else float64)")
 	shape := addShapeFlag(flags, "the result's shape, such as 3,4 or 3,-1 (default 1-d)")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

@@ -49,7 +49,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 }
 
 func (a *app) addGlobalFlags(flags *pflag.FlagSet) {
-	flags.Var(parsed(&a.device, "DEVICE", nonEmpty), "device", "cpu, cuda or cuda:N (default $TENSORCTL_DEVICE, or cpu)")
+	flags.Var(parsed(&a.device, "DEVICE", nonEmpty), "device", "cpu (default, or $TENSORCTL_DEVICE), cuda or cuda:N")
 	flags.Var(parsed(&a.threads, "N", parseThreads), "threads", "how many workers to run (default one for each CPU)")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "hide warnings and the progress bar")
 }
@@ -80,7 +80,7 @@ func (a *app) addDestinationFlags(flags *pflag.FlagSet, help string) *output.Opt
 }
 
 const (
-	outputByName = "write to FILE: bare bytes if it ends .bin or .raw, text if .csv, .json or .txt, else .npy"
+	outputByName = "write to FILE as .npy, unless it ends .bin or\n.raw (bare bytes) or .csv, .json or .txt (text)"
 	outputAsIs   = "write to FILE, whatever its name"
 )
 
@@ -125,6 +125,6 @@ func addShapeFlag(flags *pflag.FlagSet, help string) *tensor.Shape {
 func addOverflowFlag(flags *pflag.FlagSet, defaults string) *convert.Policy {
 	policy := new(convert.Policy)
 	flags.Var(parsed(policy, "POLICY", convert.ParsePolicy), "overflow",
-		"for values that do not fit: error, warn, wrap or saturate (default "+defaults+")")
+		"for values that do not fit: error, warn, wrap or\nsaturate (default "+defaults+")")
 	return policy
 }

@@ -25,8 +25,8 @@ func (a *app) operationCommand(op *ops.Op) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	options := a.addOutputFlags(flags, outputByName)
-	dtype := addDTypeFlag(flags, "the result's dtype, and the one to compute in if it holds both operands")
-	overflow := addOverflowFlag(flags, "warn for arithmetic, error for --dtype")
+	dtype := addDTypeFlag(flags, "the result's dtype, and the one to compute in\nif it holds both operands")
+	overflow := addOverflowFlag(flags, "warn, but error for --dtype")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		return a.evaluate(*options, *overflow, func(f *formula.Formula) (formula.Term, error) {

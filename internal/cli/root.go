@@ -97,8 +97,8 @@ func rootUsage(root *cobra.Command) string {
 		}
 		usage.WriteString(" " + op.Name)
 	}
-	fmt.Fprintf(&usage, "\n\nExamples:\n%s\n\nFlags:\n%s\nRun tensorctl COMMAND --help for more, "+
-		"and tensorctl completion --help for tab completion.\n", root.Example, root.LocalFlags().FlagUsages())
+	fmt.Fprintf(&usage, "\n\nExamples:\n%s\n\nFlags:\n%s\nRun tensorctl COMMAND --help for more.\n"+
+		"For tab completion, see tensorctl completion --help.\n", root.Example, root.LocalFlags().FlagUsages())
 	return usage.String()
 }
 

@@ -22,7 +22,7 @@ that the dtype cannot hold is an error.`,
 	}
 	flags := cmd.Flags()
 	options := a.addOutputFlags(flags, outputByName)
-	dtype := addDTypeFlag(flags, "the result's dtype (default bool, int64, uint64, float64 or complex128)")
+	dtype := addDTypeFlag(flags, "the result's dtype\n(default bool, int64, uint64, float64 or complex128)")
 	shape := addShapeFlag(flags, "the shape to fill, such as 3,4 (default 0-d)")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

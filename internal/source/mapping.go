@@ -52,35 +52,42 @@ func (m *Mapping) Run(start, n, lag int64) []byte {
 
 // Close unmaps the file. It fails if the file has shrunk, since what is missing
 // from its last page reads as zeros rather than faulting.
-func (m *Mapping) Close() error {
-	return cmp.Or(m.file.Fill(make([]byte, 1), int64(len(m.data))-1-m.file.start), unmap(m.data))
-}
+func (m *Mapping) Close() error { return cmp.Or(m.probe(len(m.data)-1), unmap(m.data)) }
+
+// probe reads one byte in the ordinary way, which tells what is wrong with it.
+func (m *Mapping) probe(at int) error { return m.file.Fill(make([]byte, 1), int64(at)-m.file.start) }
 
 // Guard calls read, and returns an error instead of crashing if one of the
 // mappings faults because its file has shrunk or its disk has failed.
 func Guard(mappings []*Mapping, read func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if failure := recover(); failure != nil {
-			if err = blame(mappings, failure); err == nil {
-				panic(failure)
-			}
+		failure := recover()
+		if failure == nil {
+			return
+		}
+		fault, _ := failure.(addressed)
+		for _, m := range mappings {
+			err = cmp.Or(err, m.explain(fault))
+		}
+		if err == nil {
+			panic(failure)
 		}
 	}()
 	return read()
 }
 
-func blame(mappings []*Mapping, failure any) error {
-	fault, ok := failure.(interface{ Addr() uintptr })
-	if !ok {
+// addressed is the panic of a memory fault, where the system tells its address.
+type addressed interface{ Addr() uintptr }
+
+// explain returns nil unless the mapping is to blame for a fault.
+func (m *Mapping) explain(fault addressed) error {
+	if err := m.probe(len(m.data) - 1); err != nil || fault == nil {
+		return err
+	}
+	at := fault.Addr() - uintptr(unsafe.Pointer(&m.data[0]))
+	if at >= uintptr(len(m.data)) {
 		return nil
 	}
-	for _, m := range mappings {
-		if offset := fault.Addr() - uintptr(unsafe.Pointer(&m.data[0])); offset < uintptr(len(m.data)) {
-			// An ordinary read of the same place tells why.
-			err := m.file.Fill(make([]byte, 1), int64(offset)-m.file.start)
-			return cmp.Or(err, fmt.Errorf("%s: the file changed while it was being read; run again once nothing writes to it", m.file.name))
-		}
-	}
-	return nil
+	return cmp.Or(m.probe(int(at)), fmt.Errorf("%s: the file changed while it was being read; run again once nothing writes to it", m.file.name))
 }
