@@ -26,8 +26,9 @@ cuda:
 test:
 	go test ./...
 
+# By default each process that a script starts would sleep for a second as it exits.
 test-race:
-	go test -race ./...
+	GORACE=atexit_sleep_ms=0 go test -race ./...
 
 # All that can be checked of CUDA with a toolkit but no GPU.
 test-cuda: cuda
