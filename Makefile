@@ -38,9 +38,10 @@ test-cuda: cuda
 	$(with_stub) CGO_ENABLED=0 go test -count=1 -run Binding ./internal/gpu -stub
 	$(with_stub) $(with_cu) go test -count=1 -tags cu -run Binding ./internal/gpu -stub
 
-# Every kernel on the first GPU against the CPU. TAGS=cu goes through gorgonia.org/cu.
+# Every kernel, and a whole pipeline, on the first GPU against the CPU. TAGS=cu goes through gorgonia.org/cu.
 test-gpu:
-	$(if $(filter cu,$(TAGS)),$(with_cu),CGO_ENABLED=0) go test -count=1 -tags '$(TAGS)' -timeout 30m -run HardwareAgrees ./internal/gpu -hardware
+	$(if $(filter cu,$(TAGS)),$(with_cu),CGO_ENABLED=0) go test -count=1 -tags '$(TAGS)' -timeout 30m \
+		-run 'HardwareAgrees|PipelineOnTheGPU' ./internal/gpu ./internal/cli -hardware
 
 # Lists the kernels that have changed since test-gpu last passed, and fails if there are any.
 gpu-status:

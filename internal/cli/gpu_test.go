@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"flag"
 	"os"
 	"slices"
 	"strings"
@@ -10,27 +11,38 @@ import (
 	"tensorctl/internal/gpu/fakecuda"
 )
 
+var hardware = flag.Bool("hardware", false, "run the pipeline on the first GPU instead of a fake one")
+
+// The stages have many tiles, a short last one, a repeating operand and a count.
 func TestPipelineOnTheGPUGivesTheCPUsBytesAndWarnings(t *testing.T) {
+	fake := &fakecuda.Driver{GPUs: 1}
+	driver, stop := cuda.Driver(fake), "110000"
+	if *hardware {
+		var err error
+		driver, err = cuda.Load()
+		must(t, err)
+		stop = "29900000"
+	}
 	pipeline := func(device string) (last outcome) {
 		for _, stage := range []string{
-			"arange -100000 110000 --shape -1,3 --order F",
+			"arange -100000 " + stop + " --shape -1,3 --order F",
 			"mul - [1,10,100000] -t i32 --overflow warn",
 		} {
-			driver := &fakecuda.Driver{GPUs: 2}
-			last = tensorctl(driver, last.stdout, append(strings.Fields(stage), "--device", device, "--threads", "3")...)
-			if last.status != exitDone || driver.Leaks() != 0 {
-				t.Fatalf("%s on %s: %s, with %d leaks", stage, device, last.stderr, driver.Leaks())
+			last = tensorctl(driver, last.stdout, append(strings.Fields(stage), "--device", device, "--threads", "8")...)
+			if last.status != exitDone || fake.Leaks() != 0 {
+				t.Fatalf("%s on %s: %s, with %d leaks", stage, device, last.stderr, fake.Leaks())
 			}
 		}
 		return last
 	}
-	if got, want := pipeline("cuda:1"), pipeline("cpu"); got != want || !strings.Contains(got.stderr, "did not fit int32") {
+	if got, want := pipeline("cuda:0"), pipeline("cpu"); got != want || !strings.Contains(got.stderr, "did not fit int32") {
 		t.Errorf("the outputs differ, or the warnings: %q and %q", got.stderr, want.stderr)
 	}
 }
 
 func TestAFailureInAnyDriverCallKeepsTheOldOutput(t *testing.T) {
 	t.Chdir(t.TempDir())
+	want := succeed(t, "", "convert", "[[4,5],[5,6]]")
 	for failAt := 1; ; failAt++ {
 		must(t, os.WriteFile("out.npy", []byte("old"), 0o600))
 		calls, failed := 0, ""
@@ -47,12 +59,12 @@ func TestAFailureInAnyDriverCallKeepsTheOldOutput(t *testing.T) {
 
 		switch {
 		case failed == "":
-			if got.status != exitDone || calls < 20 {
+			if got.status != exitDone || readFile(t, "out.npy") != want {
 				t.Errorf("with no failure in %d calls: %+v", calls, got)
 			}
 			return
-		case replaced && (failed == "Close" || failed == "MakeCurrent"):
-			// Letting go of the GPU comes after the output is complete.
+		case got.status == exitDone && readFile(t, "out.npy") == want && calls-failAt <= 2:
+			// Letting go of the module and context comes after the output is complete.
 		case got.status != exitError || strings.Count(got.stderr, "\n") != 1 || !strings.Contains(got.stderr, "out of memory"):
 			t.Errorf("call %d, %s: %+v", failAt, failed, got)
 		case replaced || len(entries) != 1:

@@ -16,11 +16,10 @@ import (
 // All returns a case for every primitive, routine, conversion, range and
 // operation. Binary ones meet every pair of n samples.
 func All(n int) []Case {
-	return slices.Concat(Kernels(n), conversions(n*n), ranges(n*n), operations(n))
+	return slices.Concat(Kernels(n), conversions(n*n), ranges(n*n), operations(n), withConstants(n*n))
 }
 
-// policies has one of each that gives another program: Wrap is Warn without its check.
-var policies = []convert.Policy{convert.Error, convert.Warn, convert.Saturate}
+var policies = []convert.Policy{convert.Error, convert.Warn, convert.Wrap, convert.Saturate}
 
 var laneDTypes = map[kernel.Lane]tensor.DType{
 	kernel.I8: tensor.Int8, kernel.I16: tensor.Float16, kernel.I32: tensor.Int32, kernel.I64: tensor.Int64,
@@ -115,17 +114,48 @@ func ranges(n int) []Case {
 		indexes = tensor.Int64.AppendBits(indexes, uint64(i))
 	}
 	var cases []Case
-	for _, arguments := range [][3]string{{"100", "0", "-3"}, {"0.1", "90", "0.7"}, {"-9", "0xffffffffffffffff", "0x1000000000000001"}} {
-		var numbers [3]literal.Number
-		for i, text := range arguments {
-			numbers[i], _ = literal.ParseNumber(text)
-		}
-		for _, dtype := range tensor.DTypes() {
+	for _, r := range []struct {
+		start, stop, step string
+		first             tensor.DType // every dtype from this on holds the range
+	}{
+		{"100", "0", "-3", tensor.Int8},
+		{"0.1", "90", "0.7", tensor.Float16},
+		{"-9", "0xffffffffffffffff", "0x1000000000000001", tensor.BFloat16},
+	} {
+		for dtype := r.first; dtype <= tensor.Complex128; dtype++ {
 			f := formula.New(0, func(string) {})
-			if term, err := f.Range(formula.Range{Start: numbers[0], Stop: numbers[1], Step: numbers[2]}, dtype, nil); err == nil {
-				job := f.Finish(term).Job
-				name := fmt.Sprintf("arange/%s/%s", arguments[0], dtype)
-				cases = append(cases, Case{Name: name, Program: job.Program, N: min(n, int(job.Shape.Count())), Inputs: [][]byte{indexes}})
+			term, err := f.Range(formula.Range{Start: number(r.start), Stop: number(r.stop), Step: number(r.step)}, dtype, nil)
+			if err != nil {
+				panic(err)
+			}
+			job, name := f.Finish(term).Job, fmt.Sprintf("arange/%s/%s", r.start, dtype)
+			cases = append(cases, Case{Name: name, Program: job.Program, N: min(n, int(job.Shape.Count())), Inputs: [][]byte{indexes}})
+		}
+	}
+	return cases
+}
+
+func number(text string) literal.Number {
+	n, _ := literal.ParseNumber(text)
+	return n
+}
+
+// withConstants has the programs of operations on a literal, which a GPU's
+// compiler is tempted to simplify.
+func withConstants(n int) []Case {
+	var cases []Case
+	for _, op := range ops.All {
+		for _, dtype := range []tensor.DType{tensor.Int32, tensor.Uint64, tensor.Float16, tensor.Float32, tensor.Float64} {
+			signature, err := op.Resolve(ops.Type{DType: dtype}, ops.Type{DType: dtype}, 0)
+			for _, text := range []string{"0", "1", "-1", "13", "0.5", "nan"} {
+				element, fit := number(text).Append(nil, dtype)
+				if err != nil || fit != literal.Fits {
+					continue // the operation or the number is not for this dtype
+				}
+				b := convert.NewBuilder()
+				program, _ := b.Finish(op.Apply(b, signature, convert.Warn, b.Input(dtype), b.Const(dtype, element)))
+				name := fmt.Sprintf("%s/%s/%s", op.Name, dtype, text)
+				cases = append(cases, Case{Name: name, Program: program, N: n, Inputs: [][]byte{Samples(dtype, n, 0)}})
 			}
 		}
 	}

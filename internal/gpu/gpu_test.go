@@ -80,6 +80,9 @@ func TestBinding(t *testing.T) {
 	if failure, ok := errors.AsType[*cuda.Error](err); !ok || failure.Code != cuda.OutOfMemory || failure.Name != "STUB_ERROR" {
 		t.Errorf("allocating too much gave %#v", err)
 	}
+	if _, err = device.Compile(convert.Copy(tensor.Int32), n); err == nil || !strings.HasSuffix(err.Error(), "218 (STUB_ERROR): the stub only copies bytes") {
+		t.Errorf("a module that the driver refuses gave %v", err)
+	}
 	// The stub refuses this while anything is still allocated.
 	if err := device.Close(); err != nil {
 		t.Error(err)

@@ -11,6 +11,7 @@ import "C"
 import (
 	"cmp"
 	"reflect"
+	"runtime"
 	"unsafe"
 
 	"gorgonia.org/cu"
@@ -81,9 +82,13 @@ type context struct {
 func (c context) MakeCurrent() error { return check("cuCtxSetCurrent", cu.SetCurrentContext(c.handle)) }
 
 func (context) Load(ptx, entry string) (Module, error) {
-	handle, err := cu.LoadData(ptx)
+	log := make([]byte, logSize)
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	pinner.Pin(&log[0])
+	handle, err := cu.LoadDataEx(ptx, &cu.JITErrorLogBuffer{Buffer: log})
 	if err != nil {
-		return nil, check("cuModuleLoadData", err)
+		return nil, withLog(check("cuModuleLoadDataEx", err), log)
 	}
 	m := module{handle: handle}
 	if m.function, err = handle.Function(entry); err != nil {

@@ -17,9 +17,11 @@ const Binding = "purego"
 
 // Values from cuda.h.
 const (
-	attributeMajor    = 75
-	attributeMinor    = 76
-	streamNonBlocking = 1
+	attributeMajor     = 75
+	attributeMinor     = 76
+	streamNonBlocking  = 1
+	optionErrorLog     = 5
+	optionErrorLogSize = 6
 )
 
 // library is libcuda's entry points. A handle is a uintptr and a CUdevice an int32.
@@ -34,7 +36,7 @@ type library struct {
 	retainContext  func(context *uintptr, device int32) Code
 	releaseContext func(device int32) Code
 	setContext     func(context uintptr) Code
-	loadModule     func(module *uintptr, ptx string) Code
+	loadModule     func(module *uintptr, ptx string, count uint32, options []int32, values []uintptr) Code
 	function       func(function *uintptr, module uintptr, name string) Code
 	unloadModule   func(module uintptr) Code
 	alloc          func(*Address, int) Code
@@ -69,7 +71,7 @@ func Load() (Driver, error) {
 		bind(handle, "cuDevicePrimaryCtxRetain", &l.retainContext),
 		bind(handle, "cuDevicePrimaryCtxRelease_v2", &l.releaseContext),
 		bind(handle, "cuCtxSetCurrent", &l.setContext),
-		bind(handle, "cuModuleLoadData", &l.loadModule),
+		bind(handle, "cuModuleLoadDataEx", &l.loadModule),
 		bind(handle, "cuModuleGetFunction", &l.function),
 		bind(handle, "cuModuleUnload", &l.unloadModule),
 		bind(handle, "cuMemAlloc_v2", &l.alloc),
@@ -151,8 +153,13 @@ func (c *context) MakeCurrent() error {
 
 func (c *context) Load(ptx, entry string) (Module, error) {
 	m := &module{lib: c.lib}
-	if err := c.lib.check("cuModuleLoadData", c.lib.loadModule(&m.handle, ptx)); err != nil {
-		return nil, err
+	log := make([]byte, logSize)
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	pinner.Pin(&log[0])
+	options, values := []int32{optionErrorLog, optionErrorLogSize}, []uintptr{uintptr(unsafe.Pointer(&log[0])), logSize}
+	if err := c.lib.check("cuModuleLoadDataEx", c.lib.loadModule(&m.handle, ptx, uint32(len(options)), options, values)); err != nil {
+		return nil, withLog(err, log)
 	}
 	if err := c.lib.check("cuModuleGetFunction", c.lib.function(&m.function, m.handle, entry)); err != nil {
 		return nil, cmp.Or(err, m.Close())

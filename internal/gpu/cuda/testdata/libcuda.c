@@ -53,10 +53,15 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) { REQUIRE(device >= FIRST_DE
 
 CUresult cuCtxSetCurrent(CUcontext handle) { current = handle; return CUDA_SUCCESS; }
 
-CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
+CUresult cuModuleLoadDataEx(CUmodule *handle, const void *image, unsigned count, CUjit_option *options, void **values) {
 	IN_CONTEXT();
 	const char *ptx = image;
 	REQUIRE(strncmp(ptx, ".version", 8) == 0 && strcmp(ptx + strlen(ptx) - 2, "}\n") == 0);
+	REQUIRE(count == 2 && options[0] == CU_JIT_ERROR_LOG_BUFFER && options[1] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+	if (strstr(ptx, "ld.global.u8") == NULL) {
+		snprintf(values[0], (size_t)values[1], "the stub only copies bytes\n");
+		return CUDA_ERROR_INVALID_PTX;
+	}
 	*handle = (CUmodule)&module;
 	held++;
 	return CUDA_SUCCESS;
