@@ -52,7 +52,7 @@ func ReadHeader(r *bufio.Reader) (Header, int64, error) {
 	}
 	header, err := parseHeader(text)
 	if err != nil {
-		return Header{}, 0, fmt.Errorf("bad .npy header: %w", err)
+		return Header{}, 0, fmt.Errorf("bad .npy header: %w; write the file again with np.save", err)
 	}
 	return header, length, nil
 }
@@ -136,8 +136,12 @@ func parseShape(v pyValue) (tensor.Shape, error) {
 		if item.kind != pyInt {
 			return nil, errors.New("a shape holds something other than integers")
 		}
+		// Python refuses a leading zero, which Go would take for octal.
+		if digits := strings.TrimLeft(item.text, "+-"); len(digits) > 1 && digits[0] == '0' && '0' <= digits[1] && digits[1] <= '9' {
+			return nil, fmt.Errorf("a length of %.30s has a leading zero", item.text)
+		}
 		var err error
-		if shape[i], err = strconv.ParseInt(item.text, 10, 64); err != nil {
+		if shape[i], err = strconv.ParseInt(item.text, 0, 64); err != nil {
 			return nil, fmt.Errorf("a length of %.30s is too large: the limit is 2^63 - 1 bytes", item.text)
 		}
 	}

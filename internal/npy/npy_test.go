@@ -66,6 +66,7 @@ func TestSpellings(t *testing.T) {
 		`{"shape":(2,3,),"fortran_order":False,"descr":"=f4"}`,
 		"\t{ u'descr' : u'float32' ,\r\n 'fortran_order' : False , # why not\n 'shape' : ( 2L , 3L ) , }  \n",
 		`{'descr': '\x3cf', 'fortran_order': (False), 'shape': (2, +3)}`,
+		`{'descr': (r'<' """f4""", ()), \` + "\n" + `'fortran_order': False, 'shape': (0x2, 3 L)}`,
 		`{'descr': ('single', {'unit': 'm'}), 'fortran_order': False, 'shape': (2, 3)}`,
 	} {
 		if got, _, err := read(withText(text)); err != nil || !reflect.DeepEqual(got, want) {
@@ -96,6 +97,7 @@ func TestBadHeaders(t *testing.T) {
 		"keys other than":    header("'<f4'", "False", "(), 'more': None"),
 		"neither True":       header("'<f4'", "0", "()"),
 		"not a tuple":        header("'<f4'", "False", "(3)"),
+		"leading zero":       header("'<f4'", "False", "(010,)"),
 		"negative":           header("'<f4'", "False", "(-1,)"),
 		"65 dimensions":      header("'<f4'", "False", "("+strings.Repeat("1,", 65)+")"),
 		"2^63 - 1":           header("'<f4'", "False", "(4294967296, 536870912)"),

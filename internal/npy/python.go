@@ -3,6 +3,7 @@ package npy
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -48,6 +49,10 @@ func (p *pyParser) rest() string { return p.text[p.at:] }
 func (p *pyParser) skipSpace() {
 	for {
 		p.span(" \t\r\n\f\x00")
+		if strings.HasPrefix(p.rest(), "\\\n") {
+			p.at++
+			continue
+		}
 		if !strings.HasPrefix(p.rest(), "#") {
 			return
 		}
@@ -97,12 +102,23 @@ func (p *pyParser) value(depth int) (pyValue, error) {
 		return pyValue{kind: pyNone}, nil
 	}
 	start := p.at
-	if sign, digits := p.span("+-"), p.span("0123456789"); len(sign) <= 1 && digits != "" {
-		p.span("L") // Python 2's long integers
-		return pyValue{kind: pyInt, text: sign + digits}, nil
+	digits := p.span("+-0123456789_abcdefABCDEFxXoO")
+	if _, err := strconv.ParseInt(digits, 0, 64); !errors.Is(err, strconv.ErrSyntax) {
+		p.accept("L") // Python 2's long integers
+		return pyValue{kind: pyInt, text: digits}, nil
 	}
 	p.at = start
-	return p.quoted()
+
+	text, ok := p.quoted()
+	if !ok {
+		return pyValue{}, p.unexpected()
+	}
+	// Strings side by side are one.
+	var joined strings.Builder
+	for ; ok; text, ok = p.quoted() {
+		joined.WriteString(text)
+	}
+	return pyValue{kind: pyString, text: joined.String()}, nil
 }
 
 func (p *pyParser) container(kind pyKind, closer string, depth int) (pyValue, error) {
@@ -136,28 +152,32 @@ func (p *pyParser) container(kind pyKind, closer string, depth int) (pyValue, er
 	return v, nil
 }
 
-func (p *pyParser) quoted() (pyValue, error) {
+// quoted reads a string. If one begins but does not end, it consumes everything.
+func (p *pyParser) quoted() (string, bool) {
+	p.skipSpace()
 	start := p.at
-	p.span("uUbB")
-	if !strings.HasPrefix(p.rest(), "'") && !strings.HasPrefix(p.rest(), `"`) {
+	raw := strings.ContainsAny(p.span("uUbBrR"), "rR")
+	quotes := []string{"'''", `"""`, "'", `"`}
+	which := slices.IndexFunc(quotes, func(quote string) bool { return strings.HasPrefix(p.rest(), quote) })
+	if which < 0 {
 		p.at = start
-		return pyValue{}, p.unexpected()
+		return "", false
 	}
-	quote := p.text[p.at]
-	p.at++
+	quote := quotes[which]
+	p.at += len(quote)
 	var text []byte
-	for p.at < len(p.text) && p.text[p.at] != quote {
-		r, _, rest, err := strconv.UnquoteChar(p.rest(), quote)
-		if err != nil {
+	for p.at < len(p.text) {
+		if strings.HasPrefix(p.rest(), quote) {
+			p.at += len(quote)
+			return string(text), true
+		}
+		r, _, rest, err := strconv.UnquoteChar(p.rest(), quote[0])
+		if err != nil || raw && p.text[p.at] == '\\' {
 			// Python keeps an escape that it does not know as it stands.
-			r, rest = '\\', p.rest()[1:]
+			r, rest = rune(p.text[p.at]), p.rest()[1:]
 		}
 		text = utf8.AppendRune(text, r)
 		p.at = len(p.text) - len(rest)
 	}
-	if p.at == len(p.text) {
-		return pyValue{}, p.unexpected()
-	}
-	p.at++
-	return pyValue{kind: pyString, text: string(text)}, nil
+	return "", false
 }

@@ -95,8 +95,8 @@ func parseType(descr pyValue) (Type, error) {
 	case pyList:
 		return parseRecord(descr.items)
 	case pyTuple:
-		// A dtype with metadata is written as (descr, {...}).
-		if len(descr.items) == 2 && descr.items[1].kind == pyDict {
+		// A dtype with metadata is written as (descr, {...}), and (descr, ()) is a 0-d array of it.
+		if len(descr.items) == 2 && (descr.items[1].kind == pyDict || descr.items[1].kind == pyTuple && len(descr.items[1].items) == 0) {
 			return parseType(descr.items[0])
 		}
 	}
