@@ -2,7 +2,8 @@
 //
 // On Linux the new contents have no name until they are complete, so nothing is
 // left behind even by SIGKILL. Elsewhere, and on file systems that cannot do
-// that, they have a hidden name that is removed on failure and on signals.
+// that, they have a hidden name that is removed on failure and, after
+// CleanUpOnSignals, on signals.
 package atomicfile
 
 import (
@@ -13,7 +14,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // File is an output being written.
@@ -37,17 +37,20 @@ func create(path string, openUnnamed func(dir string, perm fs.FileMode) (*os.Fil
 	if err != nil {
 		return nil, err
 	}
-	old, err := os.Stat(target)
+	if descriptor {
+		file, err := duplicate(target)
+		return &File{File: file, InPlace: true}, err
+	}
+	old, err := os.Stat(path)
 	perm := fs.FileMode(0o666)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && !descriptor:
+	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return nil, err
 	case old.IsDir():
 		return nil, errors.New("is a directory; name a file in it")
-	case descriptor || !old.Mode().IsRegular():
-		// Appending respects a descriptor that the shell opened with >>.
-		file, err := os.OpenFile(target, os.O_WRONLY|os.O_APPEND, 0)
+	case !old.Mode().IsRegular():
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
 		return &File{File: file, InPlace: true}, err
 	default:
 		if err := checkWritable(target); err != nil {
@@ -60,10 +63,14 @@ func create(path string, openUnnamed func(dir string, perm fs.FileMode) (*os.Fil
 	if f.File, err = openUnnamed(filepath.Dir(target), perm); err == nil {
 		return f, nil
 	}
-	return f, f.name(func(hidden string) (err error) {
+	err = f.name(func(hidden string) (err error) {
 		f.File, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 		return err
 	})
+	if errors.Is(err, fs.ErrPermission) {
+		err = errors.New("permission denied: its directory must be writable, since the file is replaced whole; write elsewhere")
+	}
+	return f, err
 }
 
 // resolve follows symbolic links, even to a file that does not exist yet. It
@@ -79,7 +86,7 @@ func resolve(path string) (target string, descriptor bool, err error) {
 			return "", false, err
 		}
 		path = filepath.Join(dir, base)
-		if dir == "/dev/fd" || strings.HasPrefix(dir, "/proc/") && filepath.Base(dir) == "fd" {
+		if dir == "/dev/fd" || dir == fmt.Sprintf("/proc/%d/fd", os.Getpid()) {
 			return path, true, nil
 		}
 		link, err := os.Readlink(path)
@@ -119,6 +126,9 @@ func (f *File) Commit(sync bool) error {
 	}
 	if f.Replaces != nil {
 		keepOwner(f.File, f.Replaces)
+		if err := keepACL(f.File, f.target); err != nil {
+			return fmt.Errorf("cannot keep its access control list: %w", err)
+		}
 		// Some file systems, such as FAT, have no modes to set.
 		_ = f.Chmod(f.Replaces.Mode())
 	}

@@ -75,6 +75,7 @@ func TestCommitAndDiscard(t *testing.T) {
 
 func TestSignalsLeaveNothing(t *testing.T) {
 	if opener := os.Getenv("VICTIM_OPENER"); opener != "" {
+		CleanUpOnSignals()
 		begin(t, opener, os.Getenv("VICTIM_PATH"))
 		fmt.Println("writing")
 		_, _ = os.Stdin.Read(make([]byte, 1))

@@ -39,3 +39,16 @@ func reserve(f *os.File, size int64) error {
 	}
 	return nil
 }
+
+// keepACL gives f the old file's access control list, or none if that had none.
+// Without its list, a file's mode would grant the owning group the list's mask.
+func keepACL(f *os.File, old string) error {
+	const name, maxSize = "system.posix_acl_access", 64 << 10
+	list := make([]byte, maxSize)
+	size, err := unix.Getxattr(old, name, list)
+	if err != nil {
+		_ = unix.Fremovexattr(int(f.Fd()), name) // f may have inherited one from its directory
+		return nil                               //nolint:nilerr // there is no list to keep
+	}
+	return unix.Fsetxattr(int(f.Fd()), name, list[:size], 0)
+}

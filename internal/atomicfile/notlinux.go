@@ -13,3 +13,5 @@ func openUnnamed(string, fs.FileMode) (*os.File, error) { return nil, errors.Err
 func link(*os.File, string) error { return errors.ErrUnsupported }
 
 func reserve(f *os.File, size int64) error { return f.Truncate(size) }
+
+func keepACL(*os.File, string) error { return nil }

@@ -15,3 +15,5 @@ func checkWritable(string) error { return nil }
 func keepOwner(*os.File, fs.FileInfo) {}
 
 func syncDir(string) error { return nil }
+
+func duplicate(string) (*os.File, error) { return nil, fs.ErrNotExist }

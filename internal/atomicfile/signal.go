@@ -15,12 +15,10 @@ var unfinished = registry{names: map[string]bool{}}
 // made and unmade under its lock, so that a signal finds none halfway.
 type registry struct {
 	mu    sync.Mutex
-	watch sync.Once
 	names map[string]bool
 }
 
 func (r *registry) add(name string, create func(string) error) error {
-	r.watch.Do(r.watchSignals)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	err := create(name)
@@ -40,7 +38,9 @@ func (r *registry) remove(name string, dispose func(string) error) error {
 	return err
 }
 
-func (r *registry) watchSignals() {
+// CleanUpOnSignals makes the signals that end a process remove unfinished files
+// first, and end it without the Go runtime's stack dump. Call it once.
+func CleanUpOnSignals() {
 	caught := make(chan os.Signal, 1)
 	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGTERM} {
 		if !signal.Ignored(s) {
@@ -48,16 +48,18 @@ func (r *registry) watchSignals() {
 		}
 	}
 	go func() {
-		s := <-caught
-		r.mu.Lock() // for good
-		for name := range r.names {
+		s := (<-caught).(syscall.Signal)
+		unfinished.mu.Lock() // for good
+		for name := range unfinished.names {
 			_ = os.Remove(name)
 		}
 		// Dying of the signal itself is what tells a shell to stop its script.
-		signal.Reset(s)
-		if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {
-			time.Sleep(time.Second)
+		if dumps := s == syscall.SIGQUIT || s == syscall.SIGABRT; !dumps {
+			signal.Reset(s)
+			if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {
+				time.Sleep(time.Second)
+			}
 		}
-		os.Exit(2)
+		os.Exit(128 + int(s))
 	}()
 }

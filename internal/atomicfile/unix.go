@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -27,4 +29,17 @@ func syncDir(path string) error {
 		return err
 	}
 	return cmp.Or(dir.Sync(), dir.Close())
+}
+
+// duplicate shares the position of the descriptor that a path such as /dev/fd/1
+// names. Opening the path would start from a position of its own.
+func duplicate(path string) (*os.File, error) {
+	fd, err := strconv.Atoi(filepath.Base(path))
+	if err != nil {
+		return nil, fs.ErrNotExist
+	}
+	if fd, err = unix.Dup(fd); err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), path), nil
 }

@@ -36,7 +36,7 @@ np.arange in float64. Either way they are then converted once to --dtype.`,
 		if err != nil {
 			return err
 		}
-		return a.evaluate(*options, 0, func(f *formula.Formula) (formula.Term, error) {
+		return a.evaluate(*options, 0, nil, func(f *formula.Formula, _ []formula.Term) (formula.Term, error) {
 			return f.Range(formula.Range{Start: numbers[0], Stop: numbers[1], Step: numbers[2]}, *dtype, *shape)
 		})
 	}

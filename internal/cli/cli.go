@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"syscall"
 
+	"tensorctl/internal/atomicfile"
+	"tensorctl/internal/engine"
 	"tensorctl/internal/gpu/cuda"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/text"
@@ -24,26 +27,30 @@ const (
 // errReported ends a command that has already said what went wrong.
 var errReported = errors.New("already reported")
 
+var watchSignals sync.Once
+
 // app is the state of one run.
 type app struct {
 	stdout, stderr io.Writer
 	loadCUDA       func() (cuda.Driver, error)
 	operands       operand.Opener
+	progress       engine.Progress
 	bar            *progressBar // while a job runs
 
-	device  string
+	device  *deviceName // nil unless the flag was given
 	threads int
 	quiet   bool
 }
 
 // Run runs a command line, without the program's name, and returns the exit status.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	watchSignals.Do(atomicfile.CleanUpOnSignals)
 	return run(args, stdin, stdout, stderr, cuda.Load)
 }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func() (cuda.Driver, error)) int {
 	a := &app{stdout: stdout, stderr: stderr, loadCUDA: loadCUDA}
-	a.operands = operand.Opener{Stdin: stdin, Warn: a.warn}
+	a.operands = operand.Opener{Stdin: stdin, Warn: a.warn, Progress: func(bytes int64) { a.progress.Done.Add(bytes) }}
 	defer a.operands.Close() //nolint:errcheck // they were only read
 
 	root := a.rootCommand()
@@ -63,8 +70,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func
 
 // say writes one line on standard error. Names in it may come from anywhere.
 func (a *app) say(message string) {
-	a.bar.stop()
-	_, _ = fmt.Fprintf(a.stderr, "tensorctl: %s\n", text.Printable(message))
+	a.bar.makeWay(func() { _, _ = fmt.Fprintf(a.stderr, "tensorctl: %s\n", text.Printable(message)) })
 }
 
 func (a *app) warn(message string) {

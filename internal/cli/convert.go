@@ -42,12 +42,8 @@ func (a *app) withConversion(form output.Form, outputHelp string, cmd *cobra.Com
 
 	cmd.Args = operands(1, 1)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return a.evaluate(*options, *overflow, func(f *formula.Formula) (formula.Term, error) {
-			in, err := a.term(f, args[0])
-			if err != nil {
-				return in, err
-			}
-			return f.Convert(in, *dtype, *round)
+		return a.evaluate(*options, *overflow, args, func(f *formula.Formula, in []formula.Term) (formula.Term, error) {
+			return f.Convert(in[0], *dtype, *round)
 		})
 	}
 	return cmd

@@ -39,6 +39,9 @@ func (parsedFlag[T]) String() string { return "" }
 
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		if invalid.GetFlag().NoOptDefVal != "" {
+			return fmt.Errorf("--%s takes no value", invalid.GetFlag().Name)
+		}
 		return fmt.Errorf("--%s %q: %w", invalid.GetFlag().Name, invalid.GetValue(), invalid.Unwrap())
 	}
 	// A mistyped command has none of its flags.
@@ -49,7 +52,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 }
 
 func (a *app) addGlobalFlags(flags *pflag.FlagSet) {
-	flags.Var(parsed(&a.device, "DEVICE", nonEmpty), "device", "cpu (default, or $TENSORCTL_DEVICE), cuda or cuda:N")
+	flags.Var(parsed(&a.device, "DEVICE", parseDevice), "device", "cpu (default, or $TENSORCTL_DEVICE), cuda or cuda:N")
 	flags.Var(parsed(&a.threads, "N", parseThreads), "threads", "how many workers to run (default one for each CPU)")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "hide warnings and the progress bar")
 }

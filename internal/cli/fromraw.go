@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensorctl/internal/formula"
+	"tensorctl/internal/kernel"
 	"tensorctl/internal/literal"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/tensor"
@@ -35,12 +36,16 @@ them as they are, and must account for all of them.`,
 			return errors.New("bare bytes do not say what they are; give their --dtype")
 		}
 		raw := operand.Raw{DType: *dtype, Shape: *shape, Order: options.Order, BigEndian: options.BigEndian, Offset: offset}
-		return a.compute(*options, func() (formula.Result, error) {
+		return a.onDevice(func(device kernel.Device) error {
 			in, err := a.operands.OpenRaw(args[0], raw)
 			if err != nil {
-				return formula.Result{}, err
+				return err
 			}
-			return formula.Copy(in)
+			result, err := formula.Copy(in, a.warn)
+			if err != nil {
+				return err
+			}
+			return a.compute(device, *options, result)
 		})
 	}
 	return cmd

@@ -41,9 +41,9 @@ A bad file is reported and the rest are still shown; the exit status is then 2.`
 				failed = errReported
 				continue
 			case *asJSON:
-				err = json.NewEncoder(a.stdout).Encode(describe(arg, in.Header))
+				err = json.NewEncoder(a.stdout).Encode(describe(arg, in[0].Header))
 			default:
-				_, err = fmt.Fprintf(a.stdout, "%-*s  %s\n", pathWidth, text.Printable(arg), summarize(in.Header))
+				_, err = fmt.Fprintf(a.stdout, "%-*s  %s\n", pathWidth, text.Printable(arg), summarize(in[0].Header))
 			}
 			if err != nil {
 				return source.Named("standard output", err)

@@ -1,54 +1,65 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"os"
-	"runtime"
-	"strconv"
-	"strings"
-
 	"tensorctl/internal/convert"
-	"tensorctl/internal/cpu"
 	"tensorctl/internal/engine"
 	"tensorctl/internal/formula"
-	"tensorctl/internal/gpu"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/npy"
 	"tensorctl/internal/output"
+	"tensorctl/internal/tensor"
 )
 
-// compute runs the job that build returns and writes its result.
-func (a *app) compute(options output.Options, build func() (formula.Result, error)) error {
-	// The device comes first so that the stages of a pipeline start their GPUs
-	// at once, not each after its input has begun.
+// onDevice does a command's work with the device open and the progress bar on.
+//
+// The device comes before the operands so that the stages of a pipeline start
+// their GPUs at once, not each after its input has begun.
+func (a *app) onDevice(work func(kernel.Device) error) error {
 	device, err := a.openDevice()
 	if err != nil {
 		return err
 	}
 	defer device.Close() //nolint:errcheck // the result no longer depends on it
+	if !a.quiet {
+		a.bar = startProgressBar(a.stderr, &a.progress)
+		defer a.bar.stop()
+	}
+	return work(device)
+}
 
-	result, err := build()
-	if err != nil {
-		return err
-	}
-	out, err := output.Open(options, a.stdout, npy.TypeOf(result.DType, false), result.Job.Shape)
-	if err != nil {
-		return err
-	}
-	defer out.Discard()
-	result.Job.Order = out.Order
+// evaluate writes the term that build makes of the operands that args name.
+func (a *app) evaluate(options output.Options, overflow convert.Policy, args []string,
+	build func(*formula.Formula, []formula.Term) (formula.Term, error),
+) error {
+	return a.onDevice(func(device kernel.Device) error {
+		operands, err := a.operands.Open(args...)
+		if err != nil {
+			return err
+		}
+		f := formula.New(overflow, a.warn)
+		terms := make([]formula.Term, len(operands))
+		for i, operand := range operands {
+			if terms[i], err = f.Operand(operand); err != nil {
+				return err
+			}
+		}
+		term, err := build(f, terms)
+		if err != nil {
+			return err
+		}
+		return a.compute(device, options, f.Finish(term))
+	})
+}
 
-	var progress engine.Progress
-	if streamsToTerminal := out.Style.Columns > 0 && out.Wanted() == nil; !a.quiet && !streamsToTerminal {
-		a.bar = startProgressBar(a.stderr, &progress)
-	}
-	tallies, err := engine.Engine{Device: device, Threads: a.threadCount(), Progress: &progress}.Run(result.Job, out)
-	a.bar.stop()
-	if err != nil {
+// compute runs a job into its output.
+func (a *app) compute(device kernel.Device, options output.Options, result formula.Result) error {
+	var tallies []kernel.Tally
+	err := a.write(options, npy.TypeOf(result.DType, false), result.Job.Shape, func(out *output.Output) (err error) {
+		result.Job.Order = out.Order
+		tallies, err = engine.Engine{Device: device, Threads: a.threadCount(), Progress: &a.progress}.Run(result.Job, out)
 		return result.Explain(err)
-	}
-	if err := out.Commit(); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	for _, warning := range result.Warnings(tallies) {
@@ -57,61 +68,21 @@ func (a *app) compute(options output.Options, build func() (formula.Result, erro
 	return nil
 }
 
-// evaluate is compute for a formula.
-func (a *app) evaluate(options output.Options, overflow convert.Policy, build func(*formula.Formula) (formula.Term, error)) error {
-	return a.compute(options, func() (formula.Result, error) {
-		f := formula.New(overflow, a.warn)
-		term, err := build(f)
-		if err != nil {
-			return formula.Result{}, err
-		}
-		return f.Finish(term), nil
-	})
-}
-
-func (a *app) term(f *formula.Formula, arg string) (formula.Term, error) {
-	operand, err := a.operands.Open(arg)
+// write opens an output and commits it if fill succeeds.
+func (a *app) write(options output.Options, element npy.Type, shape tensor.Shape, fill func(*output.Output) error) error {
+	out, err := output.Open(options, a.stdout, element, shape)
 	if err != nil {
-		return formula.Term{}, err
+		return err
 	}
-	return f.Operand(operand)
-}
-
-func (a *app) threadCount() int { return cmp.Or(a.threads, runtime.GOMAXPROCS(0)) }
-
-func (a *app) openDevice() (kernel.Device, error) {
-	name := strings.ToLower(cmp.Or(a.device, os.Getenv("TENSORCTL_DEVICE"), "cpu"))
-	if name == "cpu" {
-		return openCPU()
+	defer out.Discard()
+	if streamsToTerminal := out.Style.Columns > 0 && out.Wanted() == nil; streamsToTerminal {
+		a.bar.stop()
 	}
-	kind, number, numbered := strings.Cut(name, ":")
-	index, err := strconv.ParseUint(number, 10, 16)
-	if kind != "cuda" || numbered && err != nil {
-		source := "--device"
-		if a.device == "" {
-			source = "TENSORCTL_DEVICE"
-		}
-		return nil, fmt.Errorf("%s %q: write cpu, cuda or cuda:N", source, name)
+	// What was spooled to measure an operand is work too.
+	a.progress.Total.Store(a.progress.Done.Load())
+	if err := fill(out); err != nil {
+		return err
 	}
-	device, err := a.openGPU(int(index))
-	if err != nil {
-		return nil, fmt.Errorf("cannot use %s: %w; --device=cpu gives the same bytes", name, err)
-	}
-	return device, nil
-}
-
-func (a *app) openGPU(index int) (*gpu.Device, error) {
-	driver, err := a.loadCUDA()
-	if err != nil {
-		return nil, err
-	}
-	return gpu.Open(driver, index)
-}
-
-func openCPU() (*cpu.Device, error) {
-	limit, err := cpu.ParseLevel(cmp.Or(os.Getenv("TENSORCTL_CPU"), cpu.AVX512.String()))
-	if err != nil {
-		return nil, fmt.Errorf("TENSORCTL_CPU: %w", err)
-	}
-	return cpu.New(limit), nil
+	a.bar.stop()
+	return out.Commit()
 }

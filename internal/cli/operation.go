@@ -29,16 +29,8 @@ func (a *app) operationCommand(op *ops.Op) *cobra.Command {
 	overflow := addOverflowFlag(flags, "warn, but error for --dtype")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return a.evaluate(*options, *overflow, func(f *formula.Formula) (formula.Term, error) {
-			x, err := a.term(f, args[0])
-			if err != nil {
-				return x, err
-			}
-			y, err := a.term(f, args[1])
-			if err != nil {
-				return y, err
-			}
-			return f.Apply(op, x, y, *dtype)
+		return a.evaluate(*options, *overflow, args, func(f *formula.Formula, in []formula.Term) (formula.Term, error) {
+			return f.Apply(op, in[0], in[1], *dtype)
 		})
 	}
 	return cmd

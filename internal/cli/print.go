@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensorctl/internal/formula"
+	"tensorctl/internal/kernel"
 	"tensorctl/internal/npy"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
@@ -41,24 +42,27 @@ Arrays of records and strings can be printed too.`,
 		if options.Style.Delimiter != "" && options.Style.Format != text.CSV {
 			return errors.New("--delimiter is for CSV; add --format csv")
 		}
-		in, err := a.operands.Open(args[0])
-		if err != nil {
-			return err
-		}
-		// A terminal shows only the edges, which a file gives at once whatever its size.
-		edgesOnly := options.Path == "" && options.Style.Format == text.Plain && stdio.IsTerminal(a.stdout)
-		if in.Type.Class != npy.Numeric || edgesOnly && in.Literal == nil && !source.Sequential(in.Storage) {
-			return a.printByElement(*options, in)
-		}
-		return a.evaluate(*options, 0, func(f *formula.Formula) (formula.Term, error) {
-			term, err := f.Operand(in)
-			if err != nil {
-				return term, err
-			}
-			return f.Convert(term, 0, false)
-		})
+		return a.onDevice(func(device kernel.Device) error { return a.print(device, *options, args[0]) })
 	}
 	return cmd
+}
+
+func (a *app) print(device kernel.Device, options output.Options, arg string) error {
+	operands, err := a.operands.Open(arg)
+	if err != nil {
+		return err
+	}
+	in := operands[0]
+	// A terminal shows only the edges, which a file gives at once whatever its size.
+	edgesOnly := options.Path == "" && options.Style.Format == text.Plain && stdio.IsTerminal(a.stdout)
+	if in.Type.Class != npy.Numeric || edgesOnly && in.Literal == nil && !source.Sequential(in.Storage) {
+		return a.printByElement(options, in)
+	}
+	result, err := formula.Copy(in, a.warn)
+	if err != nil {
+		return err
+	}
+	return a.compute(device, options, result)
 }
 
 // printByElement reads just the elements that are shown, which may be of any type.
@@ -66,14 +70,11 @@ func (a *app) printByElement(options output.Options, in *operand.Operand) error 
 	if err := options.Style.Check(in.Type); err != nil {
 		return fmt.Errorf("%s: %w", in.Name, err)
 	}
-	out, err := output.Open(options, a.stdout, in.Type, in.Shape)
-	if err != nil {
-		return err
-	}
-	defer out.Discard()
-	err = in.Visit(out.Wanted(), func(flat int64, element []byte) error { return out.Print(flat, 1, element)() })
-	if err != nil {
-		return err
-	}
-	return out.Commit()
+	return a.write(options, in.Type, in.Shape, func(out *output.Output) error {
+		a.progress.Total.Add(in.Bytes())
+		return in.Visit(out.Wanted(), func(flat int64, element []byte) error {
+			a.progress.Done.Add(in.Type.Size)
+			return out.Print(flat, 1, element)()
+		})
+	})
 }

@@ -16,10 +16,17 @@ const (
 	progressInterval = 100 * time.Millisecond
 )
 
-// progressBar shows a job's progress until it is stopped. A nil one shows nothing.
+// progressBar shows a job's progress until it is stopped. A nil one shows
+// nothing. Errors in drawing are ignored: a job does not fail for want of a bar.
 type progressBar struct {
-	once          sync.Once
-	done, cleared chan struct{}
+	terminal io.Writer
+	progress *engine.Progress
+
+	mu      sync.Mutex
+	timer   *time.Timer
+	bar     *progressbar.ProgressBar // while one is on the screen
+	total   int64                    // that bar's
+	stopped bool
 }
 
 // startProgressBar returns nil unless w is a terminal.
@@ -27,53 +34,68 @@ func startProgressBar(w io.Writer, progress *engine.Progress) *progressBar {
 	if !stdio.IsTerminal(w) {
 		return nil
 	}
-	b := &progressBar{done: make(chan struct{}), cleared: make(chan struct{})}
-	go b.draw(w, progress)
+	b := &progressBar{terminal: w, progress: progress}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.timer = time.AfterFunc(progressDelay, b.draw)
 	return b
 }
 
-// draw ignores the bar's errors: a job does not fail for want of one.
-func (b *progressBar) draw(w io.Writer, progress *engine.Progress) {
-	defer close(b.cleared)
-	if !b.sleep(progressDelay) {
+func (b *progressBar) draw() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.stopped {
 		return
 	}
-	bar := progressbar.NewOptions64(max(progress.Total.Load(), 1),
-		progressbar.OptionSetWriter(w),
-		progressbar.OptionSetWidth(max(min(stdio.Width(w)-60, 40), 1)),
-		progressbar.OptionShowBytes(true),
-		progressbar.OptionUseIECUnits(true),
-		progressbar.OptionShowCount(),
-		progressbar.OptionUseANSICodes(true),
-	)
-	for {
-		// The total grows when an input turns out to need spooling.
-		done, total := progress.Done.Load(), max(progress.Total.Load(), 1)
-		if total != bar.GetMax64() {
-			bar.ChangeMax64(total)
-		}
-		_ = bar.Set64(min(done, total-1))
-		if !b.sleep(progressInterval) {
-			_ = bar.Clear()
-			return
-		}
+	b.timer.Reset(progressInterval)
+	done, total := b.progress.Done.Load(), b.progress.Total.Load()
+	if waiting := done == 0 && total == 0; waiting || stdio.InBackground(b.terminal) {
+		return
+	}
+	if total == 0 {
+		total = -1 // a stream of unknown length, for which the library shows a spinner
+	} else {
+		done = min(done, total-1) // or the library would take the job for finished
+	}
+	if b.bar == nil || total != b.total {
+		b.erase()
+		b.total = total
+		b.bar = progressbar.NewOptions64(total,
+			progressbar.OptionSetWriter(b.terminal),
+			progressbar.OptionSetWidth(max(min(stdio.Width(b.terminal)-60, 40), 1)),
+			progressbar.OptionShowBytes(true),
+			progressbar.OptionUseIECUnits(true),
+			progressbar.OptionShowCount(),
+			progressbar.OptionUseANSICodes(true),
+			progressbar.OptionSetSpinnerChangeInterval(0), // or it would draw on its own
+		)
+	}
+	_ = b.bar.Set64(done)
+}
+
+func (b *progressBar) erase() {
+	if b.bar != nil {
+		_ = b.bar.Clear()
+		b.bar = nil
 	}
 }
 
-// sleep reports whether the bar is still wanted after the pause.
-func (b *progressBar) sleep(pause time.Duration) bool {
-	select {
-	case <-b.done:
-		return false
-	case <-time.After(pause):
-		return true
+// makeWay calls write with the bar off the screen.
+func (b *progressBar) makeWay(write func()) {
+	if b != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.erase()
 	}
+	write()
 }
 
-// stop returns once the bar is off the screen.
+// stop takes the bar off the screen for good.
 func (b *progressBar) stop() {
 	if b != nil {
-		b.once.Do(func() { close(b.done) })
-		<-b.cleared
+		b.makeWay(func() {
+			b.timer.Stop()
+			b.stopped = true
+		})
 	}
 }

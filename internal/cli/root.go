@@ -55,6 +55,18 @@ func (a *app) rootCommand() *cobra.Command {
 		addGroup(root, string(op.Group), a.operationCommand(op))
 	}
 
+	// Cobra's own commands show the usage, and succeed, for a name that they do not know.
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = knownTopic
+		case "completion":
+			cmd.Args, cmd.RunE = unknownCommand, root.RunE
+		}
+	}
+
 	commandUsage := root.UsageFunc()
 	root.SetUsageFunc(func(cmd *cobra.Command) error {
 		if cmd != root {
@@ -102,14 +114,21 @@ func rootUsage(root *cobra.Command) string {
 	return usage.String()
 }
 
-func unknownCommand(root *cobra.Command, args []string) error {
+func knownTopic(help *cobra.Command, args []string) error {
+	if topic, _, _ := help.Root().Find(args); topic == help.Root() {
+		return unknownCommand(topic, args)
+	}
+	return nil
+}
+
+func unknownCommand(parent *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 && len(similar) <= 3 {
+	if similar := parent.SuggestionsFor(args[0]); len(similar) > 0 && len(similar) <= 3 {
 		return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(similar, " or "))
 	}
-	return fmt.Errorf("unknown command %q; tensorctl --help lists the commands", args[0])
+	return fmt.Errorf("unknown command %q; %s --help lists the commands", args[0], parent.CommandPath())
 }
 
 // operands checks that a command has from least to most operands.

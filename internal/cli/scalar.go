@@ -33,7 +33,7 @@ that the dtype cannot hold is an error.`,
 		if shape.Open() {
 			return errors.New("--shape: one value gives nothing to infer a -1 from; give every length")
 		}
-		return a.evaluate(*options, 0, func(f *formula.Formula) (formula.Term, error) {
+		return a.evaluate(*options, 0, nil, func(f *formula.Formula, _ []formula.Term) (formula.Term, error) {
 			return f.Fill(numbers[0], *dtype, *shape)
 		})
 	}

@@ -50,16 +50,18 @@ type Sink interface {
 	// the sink's file. Tiles are cut so that their writes are aligned there:
 	// the kernel can then cache each as one piece, which is a quarter faster.
 	Lead() int64
+	// Holds returns about how many bytes it keeps for each element that awaits its commit.
+	Holds() int64
 }
 
 // Progress counts a job's work in bytes. Any goroutine may watch it.
 type Progress struct{ Done, Total atomic.Int64 }
 
-// CheckError is the first element at which a fatal check was set.
+// CheckError is the first element at which a fatal check was set. Its finding is
+// the first for that element, fatal or not, since later ones may only follow from it.
 type CheckError struct {
-	Check     int
-	Index     tensor.Index
-	Witnesses [][]byte
+	kernel.Finding
+	Index tensor.Index
 }
 
 func (e *CheckError) Error() string { return fmt.Sprintf("check %d failed at %s", e.Check, e.Index) }

@@ -39,6 +39,8 @@ func collect(job Job) *collector {
 
 func (c *collector) Lead() int64 { return c.lead }
 
+func (c *collector) Holds() int64 { return 0 }
+
 func (c *collector) Take(start int64, out [][]byte) (func() error, error) {
 	c.onTake()
 	for i, data := range out {

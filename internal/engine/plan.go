@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"tensorctl/internal/source"
 	"tensorctl/internal/tensor"
@@ -70,15 +71,17 @@ func (r *run) plan() error {
 		widest, width = max(widest, int64(lane.Size())), width+int64(lane.Size())
 	}
 	r.tile, r.band = limits.Tile/widest, count
-	r.workers = make([]worker, max(min(int64(r.Threads), limits.Workers/(r.tile*width)), 1))
+	r.workers = make([]worker, max(min(int64(r.Threads), limits.Workers/(r.tile*(width+r.sink.Holds()))), 1))
 
-	var bandWidth int64
 	for _, input := range r.job.Inputs {
-		f := &feed{tensor: input, view: r.job.inOrder(input.Layout.BroadcastTo(r.job.Shape))}
-		r.feeds = append(r.feeds, f)
-		if err := r.chooseAccess(f); err != nil {
-			return err
-		}
+		r.feeds = append(r.feeds, &feed{tensor: input, view: r.job.inOrder(input.Layout.BroadcastTo(r.job.Shape))})
+	}
+	if err := r.spoolStreams(); err != nil {
+		return err
+	}
+	var bandWidth int64
+	for _, f := range r.feeds {
+		r.chooseAccess(f)
 		if f.access == banded {
 			bandWidth += f.size()
 		}
@@ -96,25 +99,32 @@ func (r *run) plan() error {
 	return nil
 }
 
-func (r *run) chooseAccess(f *feed) error {
-	if source.Sequential(f.tensor.Storage) {
-		if f.view.Contiguous() {
-			f.access = sequential
-			return nil
-		}
-		r.Progress.Total.Add(f.tensor.Layout.Shape.Count() * f.size())
-		if err := source.Spool(f.tensor.Storage, func(bytes int64) { r.Progress.Done.Add(bytes) }); err != nil {
-			return err
+// spoolStreams copies the streams that do not come in the job's order. It reads
+// them all at once, because one process, such as tee, may be writing them all.
+func (r *run) spoolStreams() error {
+	errs := make([]error, len(r.feeds))
+	var spooling sync.WaitGroup
+	for i, f := range r.feeds {
+		if source.Sequential(f.tensor.Storage) && !f.view.Contiguous() {
+			r.Progress.Total.Add(f.tensor.Layout.Shape.Count() * f.size())
+			spooling.Go(func() { errs[i] = source.Spool(f.tensor.Storage, func(bytes int64) { r.Progress.Done.Add(bytes) }) })
 		}
 	}
-	if period := f.view.Period(); period <= r.tile {
+	spooling.Wait()
+	return cmp.Or(errs...)
+}
+
+func (r *run) chooseAccess(f *feed) {
+	switch period := f.view.Period(); {
+	case source.Sequential(f.tensor.Storage):
+		f.access = sequential
+	case period <= r.tile:
 		f.access, f.period = periodic, period
-	} else if f.scattered(r.tile) {
+	case f.scattered(r.tile):
 		f.access = banded
-	} else if r.Device.ReadsInPlace() && len(r.mappings) < maxMappings {
+	case r.Device.ReadsInPlace() && len(r.mappings) < maxMappings:
 		if f.mapping = f.tensor.Map(f.view); f.mapping != nil {
 			f.access, r.mappings = mapped, append(r.mappings, f.mapping)
 		}
 	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 
 	"tensorctl/internal/kernel"
@@ -102,19 +103,22 @@ func (w *worker) compute(r *run, t tile) (commit func() error, err error) {
 // judge fails on the tile's first fatal check, and otherwise adds up its tallies.
 func (w *worker) judge(r *run, t tile) error {
 	program := r.job.Program
-	failed := -1
+	var fatal kernel.Tally
 	for check, tally := range w.tallies {
-		if program.Checks[check].Fatal && tally.Count > 0 && (failed < 0 || tally.First < w.tallies[failed].First) {
-			failed = check
+		if program.Checks[check].Fatal {
+			fatal.Add(tally, 0)
 		}
 	}
-	if failed >= 0 {
-		first := w.tallies[failed].First
+	if first := fatal.First; fatal.Count > 0 {
 		elements := make([][]byte, len(w.in))
 		for i, f := range r.feeds {
 			elements[i] = w.in[i][first*f.size():][:f.size()]
 		}
-		return &CheckError{failed, r.job.Index(t.start + first), program.Witnesses(failed, elements)}
+		findings, index := program.Trace(elements), r.job.Index(t.start+first)
+		if len(findings) == 0 {
+			return fmt.Errorf("the element at %s failed a check only once: an input is changing, or the device is faulty", index)
+		}
+		return &CheckError{findings[0], index}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

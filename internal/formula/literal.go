@@ -27,25 +27,34 @@ func (f *Formula) adopt(t, other Term, dtype tensor.DType) (Term, error) {
 	if !t.typeBeside(other).Weak {
 		return f.typed(t)
 	}
-	return f.materialize(t, dtype, "to compute in a dtype that holds it, give one with --dtype")
+	return f.materialize(t, dtype, func(n literal.Number) string {
+		for _, wider := range tensor.DTypes() {
+			if _, fit := n.Append(nil, wider); wider.Kind() == tensor.Integer && dtype.CastsSafely(wider) && fit == literal.Fits {
+				return "compute with --dtype " + wider.String()
+			}
+		}
+		return "convert the other operand to a dtype that holds it, or " + asFloat(n)
+	})
 }
+
+func asFloat(literal.Number) string { return "write it with a decimal point to make it a float" }
 
 // typed gives a literal the dtype that it has on its own.
 func (f *Formula) typed(t Term) (Term, error) {
 	if t.literal == nil {
 		return t, nil
 	}
-	return f.materialize(t, t.literal.DType(), "write it with a decimal point to make it a float")
+	return f.materialize(t, t.literal.DType(), asFloat)
 }
 
-func (f *Formula) materialize(t Term, dtype tensor.DType, wayOut string) (Term, error) {
+func (f *Formula) materialize(t Term, dtype tensor.DType, wayOut func(literal.Number) string) (Term, error) {
 	var data []byte
 	warned := false
 	for _, n := range t.literal.Values {
 		var fit literal.Fit
 		switch data, fit = n.Append(data, dtype); {
 		case fit > literal.BecomesInfinite:
-			return Term{}, fmt.Errorf("%s; %s", misfit(n, dtype, fit), wayOut)
+			return Term{}, fmt.Errorf("%s; %s", misfit(n, dtype, fit), wayOut(n))
 		case fit != literal.Fits && !warned:
 			f.warn(misfit(n, dtype, fit))
 			warned = true

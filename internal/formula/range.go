@@ -64,7 +64,7 @@ func (f *Formula) buildRange(r Range, dtype tensor.DType, shape tensor.Shape) (c
 	}
 	shape, err := shape.Fit(count)
 	if err != nil {
-		return convert.Value{}, nil, fmt.Errorf("%w; change the range or --shape, in which a -1 is inferred", err)
+		return convert.Value{}, nil, fmt.Errorf("%w; change the range or --shape", err)
 	}
 	if _, err := shape.Bytes(int64(tensor.Int64.Size())); err != nil {
 		return convert.Value{}, nil, err

@@ -46,6 +46,10 @@ func (r Result) Explain(err error) error {
 	case convert.Overflows:
 		return fmt.Errorf("%s: %s does not fit %s; %sallow it with %s", r.name, what, withRange(fault.Result), widen(fault), policies)
 	}
+	if from := fault.Operands[0]; from.Kind() == tensor.Complex && fault.Result.Kind() != tensor.Complex &&
+		from.Part().Float(tensor.Bits(failed.Witnesses[0][from.Part().Size():])) != 0 {
+		return fmt.Errorf("%s: %s has an imaginary part, so it does not fit %s; drop it with %s", r.name, what, fault.Result, policies)
+	}
 	return fmt.Errorf("%s: %s does not fit %s; choose another --dtype, or allow it with %s",
 		r.name, what, withRange(fault.Result), policies)
 }
@@ -104,9 +108,5 @@ func withRange(dtype tensor.DType) string {
 		least, greatest := dtype.Limits()
 		return fmt.Sprintf("%s (%d to %d)", dtype, least, greatest)
 	}
-	kind := "real"
-	if dtype.Kind() == tensor.Complex {
-		kind = "parts"
-	}
-	return fmt.Sprintf("%s (%s, up to %.5g)", dtype, kind, dtype.MaxFloat())
+	return fmt.Sprintf("%s (up to %.5g)", dtype, dtype.MaxFloat())
 }

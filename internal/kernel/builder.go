@@ -48,7 +48,7 @@ func (b *Builder) Output(v Value) {
 }
 
 // Check adds a check that counts where mask is set. It belongs outside any While.
-// The witnesses cost nothing until Program.Witnesses asks for them.
+// The witnesses cost nothing until Program.Trace asks for them.
 func (b *Builder) Check(mask Value, fatal bool, witnesses ...Value) {
 	b.emit(Instr{Kind: Count, Args: []Reg{mask.reg}, Imm: uint64(len(b.program.Checks))})
 	b.program.Checks = append(b.program.Checks, Check{Fatal: fatal, witnesses: regsOf(witnesses)})

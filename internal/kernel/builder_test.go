@@ -41,12 +41,13 @@ func TestWitnessesRunLoopsAndCostNothing(t *testing.T) {
 	b := NewBuilder()
 	x := b.Input(I32)
 	halved := While(x, func(v Value) Value { return v.Gt(v.Int(9)) }, func(v Value) Value { return v.Shr(v.Int(1)) })
-	b.Check(x.IsZero(), true, halved.Mul(x).Fit(I16))
+	b.Check(x.IsZero(), true)
+	b.Check(x.Gt(halved), true, halved.Mul(x).Fit(I16))
 	b.Output(halved)
 	p := b.Program()
 
-	if got := p.Witnesses(0, [][]byte{{100, 0, 0, 0}}); !slices.Equal(got[0], []byte{600 % 256, 600 / 256}) {
-		t.Errorf("got the bytes %v, want 6 * 100", got)
+	if got := p.Trace([][]byte{{100, 0, 0, 0}}); len(got) != 1 || got[0].Check != 1 || !slices.Equal(got[0].Witnesses[0], []byte{600 % 256, 600 / 256}) {
+		t.Errorf("got %v, want check 1 with 6 * 100", got)
 	}
 	if slices.Contains(steps(p, nil), "mul_i32") {
 		t.Error("the witness is computed for every element")

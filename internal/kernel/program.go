@@ -89,9 +89,16 @@ func (p *Program) Code(fused func(routine string) bool) []Instr {
 	return live
 }
 
-// Witnesses runs the program on one element of each input and returns the
-// values that were named to explain the given check.
-func (p *Program) Witnesses(check int, elements [][]byte) [][]byte {
+// Finding is a check that is set for one element.
+type Finding struct {
+	Check     int
+	Witnesses [][]byte // the values that were named to explain it
+}
+
+// Trace runs the program on one element of each input and returns the checks
+// that are set, in the order in which they were computed.
+func (p *Program) Trace(elements [][]byte) []Finding {
+	var findings []Finding
 	regs := make([]cell, len(p.Regs))
 	jump := func(label uint64) int {
 		return slices.IndexFunc(p.code, func(instr Instr) bool { return instr.Kind == Label && instr.Imm == label })
@@ -112,6 +119,14 @@ func (p *Program) Witnesses(check int, elements [][]byte) [][]byte {
 			regs[instr.Dst] = regs[instr.Imm]
 		case Move:
 			regs[instr.Dst] = regs[instr.Args[0]]
+		case Count:
+			if regs[instr.Args[0]] != (cell{}) {
+				finding := Finding{Check: int(instr.Imm)}
+				for _, reg := range p.Checks[instr.Imm].witnesses {
+					finding.Witnesses = append(finding.Witnesses, regs[reg][:p.Regs[reg].Size()])
+				}
+				findings = append(findings, finding)
+			}
 		case Jump:
 			at = jump(instr.Imm)
 		case JumpIfNone:
@@ -120,11 +135,7 @@ func (p *Program) Witnesses(check int, elements [][]byte) [][]byte {
 			}
 		}
 	}
-	var values [][]byte
-	for _, reg := range p.Checks[check].witnesses {
-		values = append(values, regs[reg][:p.Regs[reg].Size()])
-	}
-	return values
+	return findings
 }
 
 // cell holds one element of any lane, zero-extended.

@@ -27,21 +27,24 @@ type input struct {
 	storage source.Storage
 }
 
-// openInput opens a path, or standard input for "-", on behalf of the argument arg.
-func (o *Opener) openInput(arg, path string) (*input, error) {
-	in, reader := &input{name: path}, o.Stdin
+// openInput opens a path, or standard input for "-".
+func (o *Opener) openInput(path string) (*input, error) {
+	in, reader := &input{name: cmp.Or(path, `""`)}, o.Stdin
 	if path == "-" {
 		in.name = "standard input"
-		if o.stdinArg != "" {
-			return nil, fmt.Errorf("standard input cannot be read both as %s and as %s; save it to a file first", o.stdinArg, arg)
+		if file, ok := reader.(*os.File); ok {
+			in.info, _ = file.Stat() // inspect reports a failure
 		}
-		o.stdinArg = arg
 	} else {
+		in.info, _ = os.Stat(path) // opening reports a failure
+	}
+	if err := o.claimStream(in); err != nil {
+		return nil, err
+	}
+	if path != "-" {
 		file, err := os.Open(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%s: no such file; an operand is a path, - for standard input, a number or a [list]", cmp.Or(path, `""`))
-		} else if err != nil {
-			return nil, source.Named(path, err)
+		if err != nil {
+			return nil, source.Named(in.name, err)
 		}
 		in.owned, reader = file, file
 	}
@@ -57,6 +60,21 @@ func (o *Opener) openInput(arg, path string) (*input, error) {
 	}
 	in.reader = bufio.NewReader(reader)
 	return in, nil
+}
+
+// claimStream refuses a second reader of a pipe, which would get only what the first left.
+func (o *Opener) claimStream(in *input) error {
+	if in.info == nil || in.info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 {
+		return nil
+	}
+	for _, other := range o.streams {
+		if os.SameFile(in.info, other.info) {
+			return fmt.Errorf("%s: this stream is already being read, as %s; write it the same way both times, or save it to a file",
+				in.name, other.name)
+		}
+	}
+	o.streams = append(o.streams, in)
+	return nil
 }
 
 func (in *input) inspect(file *os.File) (err error) {

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"tensorctl/internal/literal"
 	"tensorctl/internal/npy"
@@ -46,28 +48,44 @@ func (o *Operand) Tensor() (*source.Tensor, error) {
 type Opener struct {
 	Stdin io.Reader
 	Warn  func(message string)
+	// Progress is told of the bytes of a stream that has to be read to be measured.
+	Progress func(bytes int64)
 
-	opened   map[string]*Operand
-	inputs   []*input
-	stdinArg string // the argument that took standard input
+	readers map[string]reader
+	inputs  []*input
+	streams []*input // each can be read only once
 }
 
-// Open opens an argument. Given the same one again, it returns the same Operand.
-func (o *Opener) Open(arg string) (*Operand, error) {
-	if operand, ok := o.opened[arg]; ok {
-		return operand, nil
+// Open opens arguments. One that is repeated gives the same Operand.
+func (o *Opener) Open(args ...string) ([]*Operand, error) {
+	// All are opened before any is read, because one process, such as tee, may
+	// be waiting to open them all.
+	if o.readers == nil {
+		o.readers = map[string]reader{}
 	}
-	operand, err := o.open(arg)
-	if err == nil {
-		if o.opened == nil {
-			o.opened = map[string]*Operand{}
+	for _, arg := range args {
+		if o.readers[arg] == nil {
+			read, err := o.open(arg)
+			if err != nil {
+				return nil, err
+			}
+			o.readers[arg] = sync.OnceValues(read)
 		}
-		o.opened[arg] = operand
 	}
-	return operand, err
+	operands := make([]*Operand, len(args))
+	for i, arg := range args {
+		var err error
+		if operands[i], err = o.readers[arg](); err != nil {
+			return nil, err
+		}
+	}
+	return operands, nil
 }
 
-func (o *Opener) open(arg string) (*Operand, error) {
+// reader finishes opening an argument.
+type reader func() (*Operand, error)
+
+func (o *Opener) open(arg string) (reader, error) {
 	_, statErr := os.Lstat(arg)
 	exists := statErr == nil
 	values, err := literal.Parse(arg)
@@ -78,24 +96,25 @@ func (o *Opener) open(arg string) (*Operand, error) {
 				"(quote a list, or the shell may take it for a pattern)", arg))
 		}
 		header := npy.Header{Type: npy.TypeOf(values.DType(), false), Shape: values.Shape}
-		return &Operand{Name: abbreviate(arg), Header: header, Literal: values}, nil
+		return func() (*Operand, error) { return &Operand{Name: abbreviate(arg), Header: header, Literal: values}, nil }, nil
 	case exists:
 	case !errors.Is(err, literal.ErrNotLiteral):
 		return nil, fmt.Errorf("%s: no such file, and not a list: %w", abbreviate(arg), err)
 	case strings.Contains(arg, "@"):
 		raw, path, err := parseRaw(arg)
 		if err == nil {
-			return o.openRaw(arg, path, raw)
+			in, err := o.openInput(path)
+			return func() (*Operand, error) { return o.readRaw(in, raw) }, err
 		}
 		if prefix, _, _ := strings.Cut(arg, "@"); !strings.ContainsAny(prefix, "./") {
 			return nil, fmt.Errorf("%s: no such file, and not DTYPE@FILE: %w", arg, err)
 		}
 	}
-	in, err := o.openInput(arg, arg)
-	if err != nil {
-		return nil, err
+	in, err := o.openInput(arg)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; an operand is a whole .npy file, - for standard input, a number or a [list]", err)
 	}
-	return o.readNPY(in)
+	return func() (*Operand, error) { return o.readNPY(in) }, err
 }
 
 func abbreviate(text string) string {
@@ -110,16 +129,11 @@ func (o *Opener) Reads(file os.FileInfo) bool {
 	return slices.ContainsFunc(o.inputs, func(in *input) bool { return os.SameFile(in.info, file) })
 }
 
-// Close closes every file that was opened. Standard input stays taken.
+// Close closes every file that was opened. Only their headers can then be used.
 func (o *Opener) Close() (err error) {
 	for _, in := range o.inputs {
 		err = cmp.Or(err, in.close())
 	}
 	o.inputs = nil
-	for arg := range o.opened {
-		if arg != o.stdinArg {
-			delete(o.opened, arg)
-		}
-	}
 	return err
 }

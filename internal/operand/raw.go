@@ -37,13 +37,15 @@ func parseRaw(arg string) (raw Raw, path string, err error) {
 }
 
 // OpenRaw opens a path, or standard input for "-", as a bare buffer.
-func (o *Opener) OpenRaw(path string, raw Raw) (*Operand, error) { return o.openRaw(path, path, raw) }
-
-func (o *Opener) openRaw(arg, path string, raw Raw) (*Operand, error) {
-	in, err := o.openInput(arg, path)
+func (o *Opener) OpenRaw(path string, raw Raw) (*Operand, error) {
+	in, err := o.openInput(path)
 	if err != nil {
 		return nil, err
 	}
+	return o.readRaw(in, raw)
+}
+
+func (o *Opener) readRaw(in *input, raw Raw) (*Operand, error) {
 	offset, err := in.skip(raw.Offset)
 	if err != nil {
 		return nil, source.Named(in.name, err)
@@ -53,7 +55,7 @@ func (o *Opener) openRaw(arg, path string, raw Raw) (*Operand, error) {
 		operand.Shape = tensor.Shape{-1}
 	}
 	if operand.Shape.Open() {
-		return operand, in.inferShape(operand, offset)
+		return operand, in.inferShape(operand, offset, o.Progress)
 	}
 
 	size, err := operand.Shape.Bytes(operand.Type.Size)
@@ -93,17 +95,19 @@ func (in *input) skip(offset *int64) (int64, error) {
 }
 
 // inferShape replaces a -1. A stream tells its size only at its end, so it is spooled.
-func (in *input) inferShape(operand *Operand, offset int64) (err error) {
+func (in *input) inferShape(operand *Operand, offset int64, progress func(int64)) (err error) {
 	size := in.size - offset
 	if in.seekable != nil {
 		in.storage = source.File(in.name, in.seekable, in.start+offset)
-	} else if in.storage, size, err = source.Slurp(in.name, in.reader, func(int64) {}); err != nil {
+	} else if in.storage, size, err = source.Slurp(in.name, in.reader, progress); err != nil {
 		return err
 	}
 	operand.Storage = in.storage
 
 	element := operand.Type.Size
 	switch {
+	case size == 0 && offset > 0:
+		err = fmt.Errorf("has nothing after --offset %d; if no elements are meant, give a shape with a 0", offset)
 	case size == 0:
 		err = errors.New("is empty; if no elements are meant, give a shape with a 0")
 	case size%element != 0:

@@ -146,6 +146,14 @@ func (o *Output) openText(shape tensor.Shape) error {
 // Lead implements engine.Sink.
 func (o *Output) Lead() int64 { return o.start / o.element.Size }
 
+// Holds implements engine.Sink.
+func (o *Output) Holds() int64 {
+	if o.printer == nil {
+		return 0
+	}
+	return 8 + 8*o.element.Size // digits and punctuation, in a buffer that grows by doubling
+}
+
 // Take implements engine.Sink.
 func (o *Output) Take(start int64, out [][]byte) (commit func() error, err error) {
 	data := out[0]

@@ -22,7 +22,7 @@ func (s Style) Check(t npy.Type) error {
 	case t.Class == npy.Object:
 		return fmt.Errorf("dtype %s is pickled Python objects, which are never loaded", t)
 	case t.Class == npy.Opaque:
-		return fmt.Errorf("dtype %s cannot be printed", t)
+		return fmt.Errorf("dtype %s cannot be printed; save it as numbers or strings", t)
 	case s.Format == Hex:
 		return fmt.Errorf("dtype %s has no hex form; choose another --format", t)
 	}

@@ -68,8 +68,11 @@ func appendFloat(dst []byte, format Format, dtype tensor.DType, word uint64) []b
 	if bits == 16 {
 		x, bits = math.Copysign(shortestHalf(dtype, word&0x7fff), x), 64
 	}
-	// The bound is compared at the value's precision, or float32's 0.0001 would miss it.
-	if size := math.Abs(x); size != 0 && (float32(size) < 1e-4 || size >= 1e16) {
+	least := 1e-4
+	if bits == 32 {
+		least = float64(float32(least)) // a little less, but also written 0.0001
+	}
+	if size := math.Abs(x); size != 0 && (size < least || size >= 1e16) {
 		return strconv.AppendFloat(dst, x, 'e', -1, bits)
 	}
 	start := len(dst)
