@@ -45,7 +45,8 @@ func (m *Mapping) Run(start, n, lag int64) []byte {
 	from, to := m.first+start*m.size, m.first+(start+n)*m.size
 	if behind := (to - lag*m.size) / stride * stride; behind > max(from-lag*m.size, 0) {
 		// Several strides, in case a slow worker has brought some pages back.
-		dropPages(m.data[max(behind-16*stride, 0):behind])
+		oldest := max(behind-16*stride, 0)
+		dropPages(m.file.file, m.data[oldest:behind], oldest)
 	}
 	return m.data[from:to:to]
 }
@@ -89,5 +90,6 @@ func (m *Mapping) explain(fault addressed) error {
 	if at >= uintptr(len(m.data)) {
 		return nil
 	}
-	return cmp.Or(m.probe(int(at)), fmt.Errorf("%s: the file changed while it was being read; run again once nothing writes to it", m.file.name))
+	changed := fmt.Errorf("%s: the file changed while it was being read; run again once nothing writes to it", m.file.name)
+	return cmp.Or(m.probe(int(at)), changed)
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"os"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,7 +19,11 @@ func mapFile(f *os.File, size int64) []byte {
 	return data
 }
 
-// dropPages takes pages out of the process; the next access brings them back.
-func dropPages(data []byte) { _ = unix.Madvise(data, unix.MADV_DONTNEED) }
+// dropPages takes the pages that map f from offset on out of the process; the next
+// access brings them back. It maps them afresh, because MADV_DONTNEED may
+// keep their page tables, which grow with the file.
+func dropPages(f *os.File, data []byte, offset int64) {
+	_, _ = unix.MmapPtr(int(f.Fd()), offset, unsafe.Pointer(&data[0]), uintptr(len(data)), unix.PROT_READ, unix.MAP_SHARED|unix.MAP_FIXED)
+}
 
 func unmap(data []byte) error { return unix.Munmap(data) }

@@ -8,6 +8,6 @@ import "os"
 
 func mapFile(*os.File, int64) []byte { return nil }
 
-func dropPages([]byte) {}
+func dropPages(*os.File, []byte, int64) {}
 
 func unmap([]byte) error { return nil }

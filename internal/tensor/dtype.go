@@ -169,7 +169,8 @@ func ParseDType(text string) (DType, error) {
 		}
 	}
 	if code, big := strings.CutPrefix(name, ">"); big && DTypeOfCode(code) != 0 {
-		return 0, fmt.Errorf("a dtype has no byte order: write %s; --byte-order big is for writing such data, and for reading it with from-raw", DTypeOfCode(code))
+		return 0, fmt.Errorf("a dtype has no byte order: write %s; "+
+			"--byte-order big is for writing such data, and for reading it with from-raw", DTypeOfCode(code))
 	}
 	if d := DTypeOfCode(name); d != 0 {
 		return 0, fmt.Errorf("%q is ambiguous, because short names count bits and NumPy's codes count bytes: "+
