@@ -5,6 +5,7 @@ import (
 
 	"tensorctl/internal/formula"
 	"tensorctl/internal/output"
+	"tensorctl/internal/tensor"
 )
 
 func (a *app) convertCommand() *cobra.Command {
@@ -42,9 +43,13 @@ func (a *app) withConversion(form output.Form, outputHelp string, cmd *cobra.Com
 
 	cmd.Args = operands(1, 1)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return a.evaluate(*options, *overflow, args, func(f *formula.Formula, in []formula.Term) (formula.Term, error) {
-			return f.Convert(in[0], *dtype, *round)
-		})
+		return a.evaluate(*options, *overflow, args, conversion(*dtype, *round))
 	}
 	return cmd
+}
+
+func conversion(dtype tensor.DType, round bool) recipe {
+	return func(f *formula.Formula, in []formula.Term) (formula.Term, error) {
+		return f.Convert(in[0], dtype, round)
+	}
 }

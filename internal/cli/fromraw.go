@@ -41,7 +41,7 @@ them as they are, and must account for all of them.`,
 			if err != nil {
 				return err
 			}
-			result, err := formula.Copy(in, a.warn)
+			result, err := formula.Copy(in)
 			if err != nil {
 				return err
 			}

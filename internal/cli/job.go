@@ -6,6 +6,7 @@ import (
 	"tensorctl/internal/formula"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/npy"
+	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
 	"tensorctl/internal/tensor"
 )
@@ -27,28 +28,36 @@ func (a *app) onDevice(work func(kernel.Device) error) error {
 	return work(device)
 }
 
-// evaluate writes the term that build makes of the operands that args name.
-func (a *app) evaluate(options output.Options, overflow convert.Policy, args []string,
-	build func(*formula.Formula, []formula.Term) (formula.Term, error),
-) error {
+// recipe makes a command's result of its operands.
+type recipe func(*formula.Formula, []formula.Term) (formula.Term, error)
+
+// evaluate writes what build makes of the operands that args name.
+func (a *app) evaluate(options output.Options, overflow convert.Policy, args []string, build recipe) error {
 	return a.onDevice(func(device kernel.Device) error {
 		operands, err := a.operands.Open(args...)
 		if err != nil {
 			return err
 		}
-		f := formula.New(overflow, a.warn)
-		terms := make([]formula.Term, len(operands))
-		for i, operand := range operands {
-			if terms[i], err = f.Operand(operand); err != nil {
-				return err
-			}
-		}
-		term, err := build(f, terms)
+		result, err := build.apply(formula.New(overflow, a.warn), operands)
 		if err != nil {
 			return err
 		}
-		return a.compute(device, options, f.Finish(term))
+		return a.compute(device, options, result)
 	})
+}
+
+func (build recipe) apply(f *formula.Formula, operands []*operand.Operand) (_ formula.Result, err error) {
+	terms := make([]formula.Term, len(operands))
+	for i, operand := range operands {
+		if terms[i], err = f.Operand(operand); err != nil {
+			return formula.Result{}, err
+		}
+	}
+	term, err := build(f, terms)
+	if err != nil {
+		return formula.Result{}, err
+	}
+	return f.Finish(term), nil
 }
 
 // compute runs a job into its output.

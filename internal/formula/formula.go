@@ -109,17 +109,8 @@ func (f *Formula) Finish(t Term) Result {
 	}
 }
 
-// Copy returns the job that moves an operand's elements. If they are stored, no
-// bit changes, not even a bool's.
-func Copy(o *operand.Operand, warn func(message string)) (Result, error) {
-	if o.Literal != nil {
-		f := New(0, warn)
-		term, err := f.typed(Term{name: o.Name, shape: o.Shape, literal: o.Literal})
-		if err != nil {
-			return Result{}, err
-		}
-		return f.Finish(term), nil
-	}
+// Copy returns the job that moves stored elements and changes no bit, not even a bool's.
+func Copy(o *operand.Operand) (Result, error) {
 	t, err := o.Tensor()
 	if err != nil {
 		return Result{}, err
