@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"tensorctl/internal/source"
 	"tensorctl/internal/tensor"
 )
@@ -46,13 +44,7 @@ func (r *run) transposeToSpool(f *feed, limit int64) (err error) {
 
 // scatter writes the dense elements of a block to their places in the spool.
 func (r *run) scatter(f *feed, block []byte, to tensor.Layout) error {
-	length := int64(1)
-	for axis, n := range slices.Backward(to.Shape) {
-		if to.Strides[axis] != length {
-			break
-		}
-		length *= n
-	}
+	length := to.RunLength()
 	runs, size := tensor.Runs(to.Shape, length), length*f.size()
 	return r.each(runs.Len(), func(_ *worker, run task) error {
 		return f.spool.Put(block[run.index*size:][:size], to.At(runs.Box(run.index).Start)*f.size())

@@ -219,9 +219,6 @@ func (o *Output) Discard() {
 }
 
 func (o *Output) named(err error) error {
-	if link, ok := errors.AsType[*os.LinkError](err); ok {
-		err = link.Err
-	}
 	err = source.Named(o.name, err)
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
 		return fmt.Errorf("%w; make space or write elsewhere", err)

@@ -99,17 +99,20 @@ func (l Layout) Period() int64 {
 	return 1
 }
 
-// Contiguous reports whether walking l in C order visits consecutive elements.
-func (l Layout) Contiguous() bool {
-	next := int64(1)
+// RunLength returns how many consecutive elements a walk through l in C order visits between jumps.
+func (l Layout) RunLength() int64 {
+	length := int64(1)
 	for axis, n := range slices.Backward(l.Shape) {
-		if n != 1 && l.Strides[axis] != next {
-			return l.Shape.Count() == 0
+		if n != 1 && l.Strides[axis] != length {
+			break
 		}
-		next *= n
+		length *= n
 	}
-	return true
+	return length
 }
+
+// Contiguous reports whether that walk never jumps.
+func (l Layout) Contiguous() bool { return l.RunLength() >= l.Shape.Count() }
 
 // FastestFirst lists the axes along which l moves through storage, by rising stride.
 func (l Layout) FastestFirst() []int {
