@@ -13,9 +13,12 @@ import (
 // shieldOperands moves a command's operands behind a "--" if any would
 // otherwise be taken for a flag, as -1 would.
 func shieldOperands(root *cobra.Command, args []string) []string {
-	cmd, _, err := root.Find(args)
-	if err != nil || cmd == root || !slices.ContainsFunc(args, isNegativeOperand) {
+	if !slices.ContainsFunc(args, isNegativeOperand) {
 		return append([]string{}, args...) // given nil, cobra would read os.Args
+	}
+	cmd, _, err := root.Find(args)
+	if err != nil || cmd == root {
+		return args
 	}
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.AddFlagSet(cmd.LocalFlags())

@@ -54,8 +54,6 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func
 	defer a.operands.Close() //nolint:errcheck // they were only read
 
 	root := a.rootCommand()
-	root.SetOut(stdout)
-	root.SetErr(stderr)
 	root.SetArgs(shieldOperands(root, args))
 	switch err := root.Execute(); {
 	case err == nil:

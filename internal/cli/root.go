@@ -42,15 +42,14 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
 	}
+	// The completion command keeps the output that it finds when it is made.
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
 	a.addGlobalFlags(root.PersistentFlags())
 	root.SetFlagErrorFunc(explainFlagError)
 
-	for group, commands := range map[string][]*cobra.Command{
-		groupMake:    {a.arangeCommand(), a.scalarCommand(), a.convertCommand(), a.fromRawCommand(), a.toRawCommand()},
-		groupInspect: {a.infoCommand(), a.printCommand(), a.devicesCommand()},
-	} {
-		addGroup(root, group, commands...)
-	}
+	addGroup(root, groupMake, a.arangeCommand(), a.scalarCommand(), a.convertCommand(), a.fromRawCommand(), a.toRawCommand())
+	addGroup(root, groupInspect, a.infoCommand(), a.printCommand(), a.devicesCommand())
 	for _, op := range ops.All {
 		addGroup(root, string(op.Group), a.operationCommand(op))
 	}

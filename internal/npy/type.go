@@ -88,6 +88,8 @@ var otherCodes = map[string]string{
 	"object": "O", "g2": "V2", // g2 is one library's bfloat16
 }
 
+var timeCodes = strings.NewReplacer("datetime64", "M8", "timedelta64", "m8")
+
 func parseType(descr pyValue) (Type, error) {
 	switch descr.kind {
 	case pyString:
@@ -104,13 +106,13 @@ func parseType(descr pyValue) (Type, error) {
 }
 
 func parseCode(descr string) (Type, error) {
-	unknown := fmt.Errorf("%.40q is not a dtype that NumPy knows", descr)
+	unknown := func() error { return fmt.Errorf("%.40q is not a dtype that NumPy knows", descr) }
 	code := strings.TrimLeft(descr, "<>=|")
 	if code == "" || len(descr)-len(code) > 1 {
-		return Type{}, unknown
+		return Type{}, unknown()
 	}
 	bigEndian := descr[0] == '>'
-	code = strings.NewReplacer("datetime64", "M8", "timedelta64", "m8").Replace(code)
+	code = timeCodes.Replace(code)
 	if other, ok := otherCodes[code]; ok {
 		code = other
 	}
@@ -128,7 +130,7 @@ func parseCode(descr string) (Type, error) {
 	digits, _, _ := strings.Cut(code[1:], "[") // a datetime's unit
 	size, err := strconv.ParseUint(digits, 10, 31)
 	if err != nil || !strings.ContainsRune("SaUVMmfciu", rune(code[0])) {
-		return Type{}, unknown
+		return Type{}, unknown()
 	}
 	switch t.Size = int64(size); code[0] {
 	case 'S', 'a':
