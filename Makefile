@@ -11,7 +11,7 @@ with_cu = CGO_ENABLED=1 \
 	CGO_LDFLAGS="-L$(toolkit)/lib/stubs -L$(toolkit)/lib64/stubs"
 with_stub = LD_LIBRARY_PATH="$(CURDIR)/bin/stub"
 
-.PHONY: build install cuda test test-race test-cuda test-gpu gpu-status lint lint-cuda generate clean
+.PHONY: build install cuda test test-race test-arm64 accuracy test-cuda test-gpu gpu-status lint lint-cuda generate clean
 
 build:
 	CGO_ENABLED=0 go build -tags '$(TAGS)' -o bin/tensorctl ./cmd/tensorctl
@@ -29,6 +29,14 @@ test:
 # By default each process that a script starts would sleep for a second as it exits.
 test-race:
 	GORACE=atexit_sleep_ms=0 go test -race ./...
+
+# The pinned hashes and the arithmetic, on an emulated arm64. Needs qemu-user-static.
+test-arm64:
+	CGO_ENABLED=0 GOARCH=arm64 go test -tags nocuda -exec qemu-aarch64-static ./internal/cpu ./internal/convert ./internal/ops
+
+# The figures in docs/numerics.md. It takes about a quarter of an hour on two cores.
+accuracy:
+	go test -count=1 -timeout 0 -v ./internal/accuracy -thorough
 
 # All that can be checked of CUDA with a toolkit but no GPU.
 test-cuda: cuda

@@ -18,7 +18,13 @@ UFUNCS = dict(
     add=np.add, sub=np.subtract, mul=np.multiply, div=np.divide, floordiv=np.floor_divide, mod=np.remainder,
     fmod=np.fmod, minimum=np.minimum, maximum=np.maximum, copysign=np.copysign,
     eq=np.equal, ne=np.not_equal, lt=np.less, le=np.less_equal, gt=np.greater, ge=np.greater_equal,
-    shl=np.left_shift, shr=np.right_shift, xor=np.bitwise_xor, **{"and": np.bitwise_and, "or": np.bitwise_or})
+    shl=np.left_shift, shr=np.right_shift, xor=np.bitwise_xor, **{"and": np.bitwise_and, "or": np.bitwise_or},
+    pow=np.power, atan2=np.arctan2, hypot=np.hypot)
+UNARY = {"neg": np.negative, "not": np.invert} | {name: getattr(np, name) for name in """
+    abs sign floor ceil trunc round real imag conj isnan isinf isfinite
+    sqrt exp expm1 log log1p log2 log10 sin cos tanh""".split()}
+# NumPy has these for complex numbers, and tensorctl does not.
+ONLY_REAL = "minimum maximum lt le gt ge expm1 log1p log2 log10 sin cos tanh".split()
 
 
 def write_files():
@@ -65,14 +71,28 @@ def values(dtype):
     return np.array([0, -0.0, 1, -1, 0.1, -0.3, 3, 7.5, -1234.5, np.inf, -np.inf, np.nan, *extremes]).astype(dtype)
 
 
-def answer(name, x):
-    """NumPy's result for every pair of x, with tensorctl's rules for bfloat16, NaN and the order of zeros."""
-    dtype, x = x.dtype, x.astype("f4") if x.dtype == BF16 else x
+def single_values(dtype):
+    """The operand of unary operations: for a complex dtype, every pairing of special parts."""
+    if dtype.kind != "c":
+        return values(dtype)
+    parts = [0, -0.0, 1, -2.5, np.inf, -np.inf, np.nan]
+    return np.array([complex(re, im) for re in parts for im in parts], dtype)
+
+
+def answer(name, dtype):
+    """NumPy's result, with tensorctl's rules for bfloat16, NaN and the order of zeros."""
+    x = single_values(dtype) if name in UNARY else values(dtype)
+    x = x.astype("f4") if dtype == BF16 else x
     a = x.reshape(-1, 1)
-    result = UFUNCS[name](a, x)
+    result = np.array(UNARY[name](x) if name in UNARY else UFUNCS[name](a, x))
     if result.dtype.kind == "f" and name in ("minimum", "maximum"):
         tie = UFUNCS[name](np.copysign(1, a), np.copysign(1, x)) * 0
         result = np.where((a == 0) & (x == 0), tie, result)
+    if result.dtype.kind == "c" and name == "pow":
+        result = np.power(a.astype(np.clongdouble), x).astype(dtype)  # in its own dtype it is tens of ULP out
+        # The C library makes 1-0j of some powers of 1, and inf+nanj of some that are NaN.
+        result[(a == 1) & np.isfinite(x)] = 1
+        result[np.isinf(a) & np.isnan(x)] = complex(np.nan, np.nan)
     if result.dtype.kind in "fc":
         parts = result.view(result.real.dtype)
         parts[np.isnan(parts)] = np.nan
@@ -80,28 +100,59 @@ def answer(name, x):
     return result
 
 
-def write_operations():
-    """operations.npz holds each dtype's values and, as OPERATION-DTYPE, the result wherever there is one."""
-    with zipfile.ZipFile(OUT / "operations.npz", "w") as archive:
-        def put(name, array):
-            data = io.BytesIO()
-            np.save(data, array)
-            archive.writestr(zipfile.ZipInfo(name + ".npy"), data.getvalue(), zipfile.ZIP_DEFLATED)
+def archive_writer(archive):
+    def put(name, array):
+        data = io.BytesIO()
+        np.save(data, array)
+        archive.writestr(zipfile.ZipInfo(name + ".npy"), data.getvalue(), zipfile.ZIP_DEFLATED)
+    return put
 
+
+def write_operations():
+    """operations.npz holds each dtype's operands and, as OPERATION-DTYPE, the result wherever there is one."""
+    with zipfile.ZipFile(OUT / "operations.npz", "w") as archive:
+        put = archive_writer(archive)
         for dtype in [*DTYPES, BF16]:
             put(dtype.name, values(dtype))
-            for name in UFUNCS:
-                if dtype.kind == "c" and name in ("minimum", "maximum", "lt", "le", "gt", "ge"):
-                    continue  # NumPy orders complex numbers, and tensorctl does not
+            put("single-" + dtype.name, single_values(dtype))
+            for name in UFUNCS | UNARY:
+                if dtype.kind == "c" and name in ONLY_REAL:
+                    continue
                 try:
-                    put(f"{name}-{dtype.name}", answer(name, values(dtype)))
-                except TypeError:
+                    put(f"{name}-{dtype.name}", answer(name, dtype))
+                except (TypeError, ValueError):
                     pass
+
+
+FORMULAS = [
+    "a*b + c", "a - b - c", "-a**2", "2**abs(b % 3)", "a / (abs(b) + 1) * c", "1 - a % 7 // 2 * -c", "+a - -b * ~(c > 0)",
+    "a < b + 1", "(a > 0) & (b > 0) | (c > 0) ^ (a > b)", "a * (1 - 1/4)", "a * 2**3**2 / 1e3", "a + pi*e", "a * (2 + 1j)",
+    "where(a > b, a, c)", "where(c, 1, a)", "where(a > 0, 1, 0.5)", "where(a > 0, a, float32(b))", "clip(a, -3, 20)",
+    "clip(a, -1000, 1000)", "clip(a, c, 2.5)", "maximum(a, 0) - minimum(b, c)", "sign(a) * floor(sqrt(abs(b)))",
+    "int16(a) << 2 + 1 >> 1 & 0xff | 1", "uint64(abs(a)) ^ 2**64 - 1", "a + -7 // 2 + -7 % 3 + (1 << 70 >> 68)"]
+
+
+def write_formulas():
+    """formulas.npz holds a, b and c as DTYPE/NAME, and what Python makes of them as DTYPE/= FORMULA."""
+    random = np.random.default_rng(3)
+    with zipfile.ZipFile(OUT / "formulas.npz", "w") as archive:
+        put = archive_writer(archive)
+        for dtype in ("int8", "int32", "float16", "float64"):
+            names = {name: random.normal(0, 9, shape).astype(dtype) for name, shape in zip("abc", [(5, 7), (7,), (5, 1)])}
+            for name, array in names.items():
+                put(f"{dtype}/{name}", array)
+            for formula in FORMULAS:
+                if "2**abs" in formula and dtype.startswith("float"):
+                    continue  # not exact, so not the same everywhere in NumPy
+                try:
+                    put(f"{dtype}/= {formula}", eval(formula, vars(np).copy(), names))
+                except OverflowError:
+                    pass  # a number does not fit the dtype
 
 
 def write_promotions():
     """Each line of promotions.txt is two dtypes or literals, then the result's dtype, or -, for each operation."""
-    names = ["add", "div", "floordiv", "copysign", "and", "eq"]
+    names = ["add", "div", "floordiv", "copysign", "and", "eq", "pow", "hypot"]
     operands = {dtype.name: np.ones(1, dtype) for dtype in DTYPES} | {repr(n): n for n in (True, 3, 0.5, 2j)}
 
     def result(name, a, b):
@@ -129,5 +180,5 @@ def write_printed_halves():
 if __name__ == "__main__":
     OUT.mkdir(exist_ok=True)
     with np.errstate(all="ignore"):
-        for write in (write_files, write_operations, write_promotions, write_ranges, write_printed_halves):
+        for write in (write_files, write_operations, write_formulas, write_promotions, write_ranges, write_printed_halves):
             write()

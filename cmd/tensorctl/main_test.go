@@ -2,9 +2,11 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -26,7 +28,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"gives": gives(false), "warns": gives(true), "refuses": refuses, "examples": examples,
+			"gives": gives(false), "warns": gives(true), "refuses": refuses, "points": points, "examples": examples,
 		},
 	})
 }
@@ -55,12 +57,25 @@ func gives(warning bool) func(*testscript.TestScript, bool, []string) {
 // refuses is the command `refuses PATTERN ARG...`: tensorctl exits 2, with no
 // output and one line that matches.
 func refuses(ts *testscript.TestScript, _ bool, args []string) {
-	exit, failed := errors.AsType[*exec.ExitError](ts.Exec("tensorctl", args[1:]...))
+	expectFailure(ts, args[0], "", args[1:])
+}
+
+// points is the command `points COLUMN PATTERN EXPR ARG...`: eval refuses, and
+// then shows the expression with a caret at that column.
+func points(ts *testscript.TestScript, _ bool, args []string) {
+	column, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	excerpt := fmt.Sprintf("  %s\n  %*s\n", args[2], column, "^")
+	expectFailure(ts, "column "+args[0]+" .*"+args[1], excerpt, append([]string{"eval"}, args[2:]...))
+}
+
+func expectFailure(ts *testscript.TestScript, pattern, after string, args []string) {
+	exit, failed := errors.AsType[*exec.ExitError](ts.Exec("tensorctl", args...))
 	if !failed || exit.ExitCode() != 2 {
 		ts.Fatalf("want exit status 2, got %v", exit)
 	}
-	if !regexp.MustCompile(`^tensorctl: .*(`+args[0]+`).*\n$`).MatchString(ts.ReadFile("stderr")) || ts.ReadFile("stdout") != "" {
-		ts.Fatalf("want only one line, on standard error, that matches %s", args[0])
+	if !regexp.MustCompile(`^tensorctl: .*(`+pattern+`).*\n`+regexp.QuoteMeta(after)+`$`).MatchString(ts.ReadFile("stderr")) || ts.ReadFile("stdout") != "" {
+		ts.Fatalf("want only a line that matches %s, then %q, on standard error", pattern, after)
 	}
 }
 

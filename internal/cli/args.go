@@ -11,20 +11,22 @@ import (
 )
 
 // shieldOperands moves a command's operands behind a "--" if any would
-// otherwise be taken for a flag, as -1 would.
+// otherwise be taken for a flag, as -1 would, or the expression -x.
 func shieldOperands(root *cobra.Command, args []string) []string {
-	if !slices.ContainsFunc(args, isNegativeOperand) {
+	if !slices.ContainsFunc(args, isNegativeOperand) && !slices.Contains(args, evalName) {
 		return append([]string{}, args...) // given nil, cobra would read os.Args
 	}
 	cmd, _, err := root.Find(args)
-	if err != nil || cmd == root {
+	if err != nil || cmd.Parent() != root {
 		return args
 	}
+	cmd.InitDefaultHelpFlag()
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.AddFlagSet(cmd.LocalFlags())
 	flags.AddFlagSet(cmd.InheritedFlags())
 
-	var options, words []string
+	var options [][]string // each a flag, and its value if that is apart
+	var words []string
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
 		case arg == "--":
@@ -32,15 +34,32 @@ func shieldOperands(root *cobra.Command, args []string) []string {
 		case arg == "-" || !strings.HasPrefix(arg, "-") || isNegativeOperand(arg):
 			words = append(words, arg)
 		case !takesNext(flags, arg):
-			options = append(options, arg)
+			options = append(options, args[i:i+1])
 		case i+1 == len(args):
 			return []string{cmd.Name(), arg} // for pflag to say that the value is missing
 		default:
-			options = append(options, arg, args[i+1])
+			options = append(options, args[i:i+2])
 			i++
 		}
 	}
-	return slices.Concat(words[:1], options, []string{"--"}, words[1:])
+	if cmd.Name() == evalName && (len(words) == 1 || isBinding(words[1])) {
+		if i := negatedExpression(flags, options); i >= 0 {
+			words = slices.Insert(words, 1, options[i][0])
+			options = slices.Delete(options, i, i+1)
+		}
+	}
+	return slices.Concat(words[:1], slices.Concat(options...), []string{"--"}, words[1:])
+}
+
+// negatedExpression returns which of the seeming flags is eval's expression,
+// or -1. One that cannot be a flag goes before one that can, such as -tanh(x).
+func negatedExpression(flags *pflag.FlagSet, options [][]string) int {
+	short := func(option []string) bool { return len(option) == 1 && !strings.HasPrefix(option[0], "--") }
+	unknown := func(option []string) bool { return short(option) && flags.ShorthandLookup(option[0][1:2]) == nil }
+	if i := slices.IndexFunc(options, unknown); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(options, func(option []string) bool { return short(option) && len(option[0]) > 2 })
 }
 
 func isNegativeOperand(arg string) bool {
@@ -58,8 +77,8 @@ func takesNext(flags *pflag.FlagSet, arg string) bool {
 		return flag != nil && flag.NoOptDefVal == ""
 	}
 	for i := 1; i < len(arg); i++ {
-		if flag := flags.ShorthandLookup(arg[i : i+1]); flag != nil && flag.NoOptDefVal == "" {
-			return i == len(arg)-1
+		if flag := flags.ShorthandLookup(arg[i : i+1]); flag == nil || flag.NoOptDefVal == "" {
+			return flag != nil && i == len(arg)-1
 		}
 	}
 	return false

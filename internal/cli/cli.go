@@ -11,6 +11,7 @@ import (
 
 	"tensorctl/internal/atomicfile"
 	"tensorctl/internal/engine"
+	"tensorctl/internal/expr"
 	"tensorctl/internal/gpu/cuda"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/text"
@@ -62,6 +63,9 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func
 		return exitClosedPipe
 	case !errors.Is(err, errReported):
 		a.say(err.Error())
+		if mistake, ok := errors.AsType[*expr.Error](err); ok {
+			_, _ = io.WriteString(stderr, mistake.Excerpt())
+		}
 	}
 	return exitError
 }

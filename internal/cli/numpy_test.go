@@ -2,42 +2,122 @@ package cli
 
 import (
 	"archive/zip"
+	"bufio"
+	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
+	"tensorctl/internal/npy"
 	"tensorctl/internal/ops"
 	"tensorctl/internal/tensor"
 )
 
 const fixtures = "../../testdata/numpy/"
 
-func TestOperationsWriteNumPysFiles(t *testing.T) {
-	archive, err := zip.OpenReader(fixtures + "operations.npz")
+func openFixture(t *testing.T, name string) *zip.ReadCloser {
+	t.Helper()
+	archive, err := zip.OpenReader(fixtures + name)
 	must(t, err)
 	t.Cleanup(func() { must(t, archive.Close()) })
+	return archive
+}
+
+func member(t *testing.T, archive fs.FS, name string) string {
+	t.Helper()
+	data, err := fs.ReadFile(archive, name+".npy")
+	must(t, err)
+	return string(data)
+}
+
+func expectFile(t *testing.T, what string, got outcome, want string, agree func(got, want string) bool) {
+	t.Helper()
+	if (got.status == exitDone) != (want != "") || got.stdout != want && !agree(got.stdout, want) {
+		t.Errorf("%s: %s\ngot  %s\nwant %s", what, got.stderr, attempt(got.stdout, "print", "-").stdout, attempt(want, "print", "-").stdout)
+	}
+}
+
+func identical(got, want string) bool { return got == want }
+
+// nearly allows for NumPy's own rounding errors, but wants the same zeros, infinities and NaNs.
+func nearly(got, want string) bool {
+	header, _, err := npy.ReadHeader(bufio.NewReader(strings.NewReader(want)))
+	start, part := len(want)-int(header.Bytes()), header.Type.DType.Part()
+	if err != nil || len(got) != len(want) || got[:start] != want[:start] || part.Kind() != tensor.Floating {
+		return false
+	}
+	for at := start; at < len(want); at += part.Size() {
+		a, b := tensor.Bits([]byte(got[at:][:part.Size()])), tensor.Bits([]byte(want[at:][:part.Size()]))
+		if x := part.Float(b); a != b && (max(a, b)-min(a, b) > 4 || x == 0 || math.IsInf(x, 0) || math.IsNaN(x)) {
+			return false
+		}
+	}
+	return true
+}
+
+func TestOperationsWriteNumPysFiles(t *testing.T) {
+	archive := openFixture(t, "operations.npz")
 	row := filepath.Join(t.TempDir(), "row.npy")
 
 	for _, dtype := range tensor.DTypes() {
-		values, err := fs.ReadFile(archive, dtype.String()+".npy")
-		must(t, err)
-		must(t, os.WriteFile(row, values, 0o600))
+		must(t, os.WriteFile(row, []byte(member(t, archive, dtype.String())), 0o600))
 		column := succeed(t, succeed(t, "", "to-raw", row), "from-raw", "-", "-t", dtype.String(), "--shape", "-1,1")
 		for _, op := range ops.All {
 			if op.Name == "truncdiv" {
 				continue // NumPy has none
 			}
-			want, undefined := fs.ReadFile(archive, op.Name+"-"+dtype.String()+".npy")
+			stdin, args := column, []string{op.Name, "-", row}
+			if op.Arity() == 1 {
+				stdin, args = member(t, archive, "single-"+dtype.String()), args[:2]
+			}
+			agree := identical
+			if isComplex := dtype.Kind() == tensor.Complex; op.Group == ops.Maths && (op.Name != "sqrt" || isComplex) ||
+				isComplex && (op.Name == "abs" || op.Name == "sign") {
+				agree = nearly
+			}
+			want, _ := fs.ReadFile(archive, op.Name+"-"+dtype.String()+".npy") // absent where it is refused
 			for _, device := range []string{"cpu", "cuda"} {
-				got := attempt(column, op.Name, "-", row, "--device", device)
-				if got.stdout != string(want) || (got.status == exitError) != (undefined != nil) {
-					t.Errorf("%s of %s on %s: %s\ngot  %s\nwant %s", op.Name, dtype, device, got.stderr,
-						attempt(got.stdout, "print", "-").stdout, attempt(string(want), "print", "-").stdout)
-				}
+				got := attempt(stdin, append(args, "--device", device)...)
+				expectFile(t, fmt.Sprintf("%s of %s on %s", op.Name, dtype, device), got, string(want), agree)
 			}
 		}
+	}
+}
+
+func TestFormulasAreNumPys(t *testing.T) {
+	archive := openFixture(t, "formulas.npz")
+	t.Chdir(t.TempDir())
+	tried := 0
+	for _, file := range archive.File {
+		data, err := file.Open()
+		must(t, err)
+		content, err := io.ReadAll(data)
+		must(t, err)
+		dtype, name, _ := strings.Cut(strings.TrimSuffix(file.Name, ".npy"), "/")
+		formula, isFormula := strings.CutPrefix(name, "= ")
+		if !isFormula {
+			must(t, os.WriteFile(name, content, 0o600))
+			continue
+		}
+		args := []string{"eval", formula}
+		for _, name := range []string{"a", "b", "c"} {
+			if regexp.MustCompile(`\b` + name + `\b`).MatchString(formula) {
+				args = append(args, name+"="+name)
+			}
+		}
+		for _, device := range []string{"cpu", "cuda"} {
+			got := attempt("", append(args, "--device", device)...)
+			expectFile(t, fmt.Sprintf("%s of %s on %s", formula, dtype, device), got, string(content), identical)
+		}
+		tried++
+	}
+	if tried < 90 {
+		t.Errorf("found only %d formulas", tried)
 	}
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -9,29 +10,54 @@ import (
 	"tensorctl/internal/ops"
 )
 
-const operationHelp = `
+const unaryHelp = `
+
+It works element by element, and the result's dtype is NumPy's.`
+
+const binaryHelp = `
 
 It works element by element. Shapes broadcast and dtypes promote as in NumPy,
 and a number typed as an operand takes the other operand's dtype.`
 
 func (a *app) operationCommand(op *ops.Op) *cobra.Command {
+	use, help := " A B", binaryHelp
+	if op.Arity() == 1 {
+		use, help = " A", unaryHelp
+	}
 	cmd := &cobra.Command{
-		Use:     op.Name + " A B",
+		Use:     op.Name + use,
 		Aliases: op.Aliases,
 		Short:   op.Summary,
-		Long:    op.Summary + operationHelp,
+		Long:    op.Summary + help,
 		Example: fmt.Sprintf("  tensorctl %s %s", op.Name, op.Example),
-		Args:    operands(2, 2),
+		Args:    operands(op.Arity(), op.Arity()),
 	}
 	flags := cmd.Flags()
 	options := a.addOutputFlags(flags, outputByName)
-	dtype := addDTypeFlag(flags, "the result's dtype, and the one to compute in\nif it holds both operands")
+	dtype := addDTypeFlag(flags, "the result's dtype, and the one to compute in\nif it holds every operand")
 	overflow := addOverflowFlag(flags, "warn, but error for --dtype")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		return a.evaluate(*options, *overflow, args, func(f *formula.Formula, in []formula.Term) (formula.Term, error) {
-			return f.Apply(op, in[0], in[1], *dtype)
+			return f.Apply(op, *dtype, in...)
 		})
 	}
 	return cmd
+}
+
+// operationList gives the names of the operations for a help page, group by group.
+func operationList() string {
+	const width = 80
+	var lines []string
+	var group ops.Group
+	for _, op := range ops.All {
+		if op.Group != group {
+			group = op.Group
+			lines = append(lines, fmt.Sprintf("  %-11s", group))
+		} else if len(lines[len(lines)-1])+len(op.Name) >= width {
+			lines = append(lines, fmt.Sprintf("  %-11s", ""))
+		}
+		lines[len(lines)-1] += " " + op.Name
+	}
+	return strings.Join(lines, "\n") + "\n"
 }

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	groupMake    = "Make and convert"
+	groupMake    = "Make, convert and compute"
 	groupInspect = "Inspect"
 )
 
@@ -48,7 +48,7 @@ func (a *app) rootCommand() *cobra.Command {
 	a.addGlobalFlags(root.PersistentFlags())
 	root.SetFlagErrorFunc(explainFlagError)
 
-	addGroup(root, groupMake, a.arangeCommand(), a.scalarCommand(), a.convertCommand(), a.fromRawCommand(), a.toRawCommand())
+	addGroup(root, groupMake, a.arangeCommand(), a.scalarCommand(), a.convertCommand(), a.evalCommand(), a.fromRawCommand(), a.toRawCommand())
 	addGroup(root, groupInspect, a.infoCommand(), a.printCommand(), a.devicesCommand())
 	for _, op := range ops.All {
 		addGroup(root, string(op.Group), a.operationCommand(op))
@@ -99,16 +99,8 @@ func rootUsage(root *cobra.Command) string {
 			}
 		}
 	}
-	usage.WriteString("\nElementwise operations, as in tensorctl add A B:")
-	var group ops.Group
-	for _, op := range ops.All {
-		if op.Group != group {
-			group = op.Group
-			fmt.Fprintf(&usage, "\n  %-11s", group)
-		}
-		usage.WriteString(" " + op.Name)
-	}
-	fmt.Fprintf(&usage, "\n\nExamples:\n%s\n\nFlags:\n%s\nRun tensorctl COMMAND --help for more.\n"+
+	usage.WriteString("\nElementwise operations, as in tensorctl add A B and tensorctl exp A:\n" + operationList())
+	fmt.Fprintf(&usage, "\nExamples:\n%s\n\nFlags:\n%s\nRun tensorctl COMMAND --help for more.\n"+
 		"For tab completion, see tensorctl completion --help.\n", root.Example, root.LocalFlags().FlagUsages())
 	return usage.String()
 }

@@ -40,6 +40,7 @@ const (
 	DoesNotFit Cause = iota
 	Overflows
 	DividesByZero
+	NegativeExponent
 )
 
 // Fault is the meaning of one check of a program.
@@ -48,6 +49,7 @@ type Fault struct {
 	Operation string         // empty for a cast
 	Operands  []tensor.DType // those of the check's witnesses
 	Result    tensor.DType
+	Wider     tensor.DType // if not 0, a dtype to try where the operation Overflows
 }
 
 // Report counts, if the policy asks for it, the elements where mask is set.

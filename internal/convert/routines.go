@@ -1,8 +1,6 @@
 package convert
 
 import (
-	"math"
-
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/tensor"
 )
@@ -13,39 +11,32 @@ var Routines = []*kernel.Routine{
 }
 
 var (
-	settleF32 = unary("settle_f32", kernel.F32, func(x kernel.Value) kernel.Value {
+	settleF32 = kernel.Unary("settle_f32", kernel.F32, func(x kernel.Value) kernel.Value {
 		return x.IsNumber().Select(x, x.Word(tensor.Float32.NaN()))
 	})
-	settleF64 = unary("settle_f64", kernel.F64, func(x kernel.Value) kernel.Value {
+	settleF64 = kernel.Unary("settle_f64", kernel.F64, func(x kernel.Value) kernel.Value {
 		return x.IsNumber().Select(x, x.Word(tensor.Float64.NaN()))
 	})
-	toBool = unary("to_bool", kernel.I8, func(x kernel.Value) kernel.Value {
+	toBool = kernel.Unary("to_bool", kernel.I8, func(x kernel.Value) kernel.Value {
 		x = x.FitU(kernel.I32)
 		return x.Int(1).AndNot(x.IsZero())
 	})
 	// Not every device narrows even a settled NaN to the settled float16.
-	toFloat16 = unary("to_float16", kernel.F32, func(x kernel.Value) kernel.Value {
+	toFloat16 = kernel.Unary("to_float16", kernel.F32, func(x kernel.Value) kernel.Value {
 		return orNaN(tensor.Float16, x, x.ToHalf().FitU(kernel.I32))
 	})
-	toBFloat16 = unary("to_bfloat16", kernel.F32, func(x kernel.Value) kernel.Value {
+	toBFloat16 = kernel.Unary("to_bfloat16", kernel.F32, func(x kernel.Value) kernel.Value {
 		bits := x.Bits()
 		odd := bits.ShrU(bits.Int(16)).And(bits.Int(1))
 		return orNaN(tensor.BFloat16, x, bits.Add(bits.Int(0x7fff)).Add(odd).ShrU(bits.Int(16)))
 	})
-	fromBFloat16 = unary("from_bfloat16", kernel.I16, func(x kernel.Value) kernel.Value {
+	fromBFloat16 = kernel.Unary("from_bfloat16", kernel.I16, func(x kernel.Value) kernel.Value {
 		x = x.FitU(kernel.I32)
 		return x.Shl(x.Int(16)).As(kernel.F32)
 	})
 	finiteBeyondF32 = finiteBeyond(kernel.F32)
 	finiteBeyondF64 = finiteBeyond(kernel.F64)
 )
-
-func unary(name string, lane kernel.Lane, body func(kernel.Value) kernel.Value) *kernel.Routine {
-	return &kernel.Routine{
-		Name: name, Params: []kernel.Lane{lane},
-		Body: func(args []kernel.Value) kernel.Value { return body(args[0]) },
-	}
-}
 
 // orNaN narrows the I32 bits of a 16-bit float, or gives its NaN where x is one.
 func orNaN(dtype tensor.DType, x, bits kernel.Value) kernel.Value {
@@ -54,11 +45,7 @@ func orNaN(dtype tensor.DType, x, bits kernel.Value) kernel.Value {
 
 // finiteBeyond returns the routine (x, limit) that gives the mask limit <= |x| < infinity.
 func finiteBeyond(lane kernel.Lane) *kernel.Routine {
-	return &kernel.Routine{
-		Name: "finite_beyond_" + lane.String(), Params: []kernel.Lane{lane, lane},
-		Body: func(args []kernel.Value) kernel.Value {
-			size, limit := args[0].Abs(), args[1]
-			return size.Ge(limit).And(size.Lt(size.Float(math.Inf(1))))
-		},
-	}
+	return kernel.Binary("finite_beyond_"+lane.String(), lane, func(x, limit kernel.Value) kernel.Value {
+		return x.Abs().Ge(limit).And(x.IsFinite())
+	})
 }

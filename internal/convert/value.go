@@ -30,6 +30,9 @@ type Builder struct {
 // NewBuilder starts an empty program.
 func NewBuilder() *Builder { return &Builder{kernel: kernel.NewBuilder()} }
 
+// Checks returns how many checks the program has so far.
+func (b *Builder) Checks() int { return len(b.faults) }
+
 // Finish returns the program that writes v, and what each of its checks means.
 func (b *Builder) Finish(v Value) (*kernel.Program, []Fault) {
 	b.kernel.Output(v.pack())
@@ -94,6 +97,12 @@ func (v Value) Float() kernel.Value {
 		return fromBFloat16.Call(v.Re)
 	}
 	return v.Re
+}
+
+// Parts returns the two halves of a complex value, with every bit kept.
+func (v Value) Parts() (re, im Value) {
+	part := v.DType.Part()
+	return Value{DType: part, Re: v.Re, unsettled: v.unsettled}, Value{DType: part, Re: v.Im, unsettled: v.unsettled}
 }
 
 // SignBit returns a mask that is set where a floating value has its sign bit set.

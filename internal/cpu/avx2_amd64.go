@@ -8,6 +8,9 @@ import (
 	"tensorctl/internal/kernel"
 )
 
+// avx2Multiple divides every length that the loops are given.
+const avx2Multiple = 16
+
 var avx2Loops = map[string]kernel.Loop{
 	"add_f32":             addF32AVX2,
 	"add_f64":             addF64AVX2,
@@ -17,6 +20,8 @@ var avx2Loops = map[string]kernel.Loop{
 	"and_i64":             andI64AVX2,
 	"andnot_i32":          andnotI32AVX2,
 	"andnot_i64":          andnotI64AVX2,
+	"ceil_f32":            ceilF32AVX2,
+	"ceil_f64":            ceilF64AVX2,
 	"div_f32":             divF32AVX2,
 	"div_f64":             divF64AVX2,
 	"eq_f32":              eqF32AVX2,
@@ -66,6 +71,8 @@ var avx2Loops = map[string]kernel.Loop{
 	"shr_i64":             shrI64AVX2,
 	"shru_i32":            shruI32AVX2,
 	"shru_i64":            shruI64AVX2,
+	"sqrt_f32":            sqrtF32AVX2,
+	"sqrt_f64":            sqrtF64AVX2,
 	"sub_f32":             subF32AVX2,
 	"sub_f64":             subF64AVX2,
 	"sub_i32":             subI32AVX2,
@@ -90,6 +97,34 @@ var avx2Loops = map[string]kernel.Loop{
 	"from_bfloat16":       fromBfloat16AVX2,
 	"finite_beyond_f32":   finiteBeyondF32AVX2,
 	"finite_beyond_f64":   finiteBeyondF64AVX2,
+	"exp_f32":             expF32AVX2,
+	"exp_f64":             expF64AVX2,
+	"expm1_f32":           expm1F32AVX2,
+	"expm1_f64":           expm1F64AVX2,
+	"tanh_f32":            tanhF32AVX2,
+	"tanh_f64":            tanhF64AVX2,
+	"log_f32":             logF32AVX2,
+	"log_f64":             logF64AVX2,
+	"log2_f32":            log2F32AVX2,
+	"log2_f64":            log2F64AVX2,
+	"log10_f32":           log10F32AVX2,
+	"log10_f64":           log10F64AVX2,
+	"log1p_f32":           log1pF32AVX2,
+	"log1p_f64":           log1pF64AVX2,
+	"sin_f32":             sinF32AVX2,
+	"sin_f64":             sinF64AVX2,
+	"cos_f32":             cosF32AVX2,
+	"cos_f64":             cosF64AVX2,
+	"atan2_f32":           atan2F32AVX2,
+	"atan2_f64":           atan2F64AVX2,
+	"hypot_f32":           hypotF32AVX2,
+	"hypot_f64":           hypotF64AVX2,
+	"pow_size_f32":        powSizeF32AVX2,
+	"pow_size_f64":        powSizeF64AVX2,
+	"pow_is_unusual_f32":  powIsUnusualF32AVX2,
+	"pow_is_unusual_f64":  powIsUnusualF64AVX2,
+	"pow_unusual_f32":     powUnusualF32AVX2,
+	"pow_unusual_f64":     powUnusualF64AVX2,
 }
 
 func countAVX2(n int, masks unsafe.Pointer) int
@@ -102,6 +137,8 @@ func andI32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func andI64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func andnotI32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func andnotI64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func ceilF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func ceilF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func divF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func divF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func eqF32AVX2(n int, dst, a, b, c unsafe.Pointer)
@@ -151,6 +188,8 @@ func shrI32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func shrI64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func shruI32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func shruI64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func sqrtF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func sqrtF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func subF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func subF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func subI32AVX2(n int, dst, a, b, c unsafe.Pointer)
@@ -175,3 +214,31 @@ func toBfloat16AVX2(n int, dst, a, b, c unsafe.Pointer)
 func fromBfloat16AVX2(n int, dst, a, b, c unsafe.Pointer)
 func finiteBeyondF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func finiteBeyondF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func expF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func expF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func expm1F32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func expm1F64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func tanhF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func tanhF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func logF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func logF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func log2F32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func log2F64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func log10F32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func log10F64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func log1pF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func log1pF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func sinF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func sinF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func cosF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func cosF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func atan2F32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func atan2F64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func hypotF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func hypotF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func powSizeF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func powSizeF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func powIsUnusualF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func powIsUnusualF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func powUnusualF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func powUnusualF64AVX2(n int, dst, a, b, c unsafe.Pointer)

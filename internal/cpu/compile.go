@@ -20,12 +20,7 @@ func newMachine(p *kernel.Program, set *instructionSet, capacity int) *machine {
 	code := p.Code(func(routine string) bool { return set.loops[routine] != nil })
 	c := compiler{
 		machine: &machine{set: set}, regs: p.Regs,
-		slotOf: map[kernel.Reg]int{}, free: map[int][]int{}, labels: map[uint64]int{},
-	}
-	for i, instr := range code {
-		if instr.Kind == kernel.Label {
-			c.labels[instr.Imm] = i
-		}
+		slotOf: map[kernel.Reg]int{}, free: map[int][]int{}, labels: kernel.Labels(code),
 	}
 	c.bindWindows(p, code)
 	lastUse := lastUses(code, c.labels)
@@ -99,9 +94,11 @@ func lastUses(code []kernel.Instr, labels map[uint64]int) map[kernel.Reg]int {
 		if instr.Kind == kernel.Jump {
 			// The next trip needs again whatever this one took from outside.
 			top := labels[instr.Imm]
-			for reg, use := range last {
-				if defined[reg] < top && use > top {
-					last[reg] = i
+			for _, inside := range code[top:i] {
+				for _, arg := range inside.Args {
+					if defined[arg] < top {
+						last[arg] = i
+					}
 				}
 			}
 		}

@@ -3,9 +3,9 @@ package cpu
 import (
 	"testing"
 
-	"tensorctl/internal/convert"
 	"tensorctl/internal/devicetest"
 	"tensorctl/internal/kernel"
+	"tensorctl/internal/ops"
 	"tensorctl/internal/tensor"
 )
 
@@ -29,7 +29,7 @@ func TestOnlyDivisionIsLeftPortable(t *testing.T) {
 			t.Errorf("%s: has an AVX2 loop: %t", p, loops[p.String()] != nil)
 		}
 	}
-	for _, routine := range convert.Routines {
+	for _, routine := range ops.Routines() {
 		if loops[routine.Name] == nil {
 			t.Errorf("%s has no AVX2 loop: run make generate", routine.Name)
 		}
@@ -42,9 +42,9 @@ func TestLoopKeepsOuterValuesAndCountsAcrossBlocks(t *testing.T) {
 	b := kernel.NewBuilder()
 	x := b.Input(kernel.I32)
 	step := x.And(x.Int(3)).Add(x.Int(1))
-	rest := kernel.While(x,
-		func(v kernel.Value) kernel.Value { return v.Ge(v.Int(10)) },
-		func(v kernel.Value) kernel.Value { return v.Sub(step).Xor(v.Int(-1)).Xor(v.Int(-1)) })
+	rest := kernel.While([]kernel.Value{x},
+		func(v []kernel.Value) kernel.Value { return v[0].Ge(x.Int(10)) },
+		func(v []kernel.Value) []kernel.Value { return []kernel.Value{v[0].Sub(step).Not().Not()} })[0]
 	b.Check(x.Gt(x.Int(2*maxBlock)), false)
 	b.Output(rest)
 

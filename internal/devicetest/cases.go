@@ -13,10 +13,10 @@ import (
 	"tensorctl/internal/tensor"
 )
 
-// All returns a case for every primitive, routine, conversion, range and
-// operation. Binary ones meet every pair of n samples.
+// All returns a case for every primitive, conversion, range and operation. Each
+// has n*n elements, which for two operands is every pair of n samples.
 func All(n int) []Case {
-	return slices.Concat(Kernels(n), conversions(n*n), ranges(n*n), operations(n), withConstants(n*n))
+	return slices.Concat(primitives(n), conversions(n*n), ranges(n*n), operations(n), withConstants(n*n))
 }
 
 var policies = []convert.Policy{convert.Error, convert.Warn, convert.Wrap, convert.Saturate}
@@ -28,6 +28,18 @@ var laneDTypes = map[kernel.Lane]tensor.DType{
 
 // Kernels returns a case for each primitive and fused routine on its own.
 func Kernels(n int) []Case {
+	cases := primitives(n)
+	for _, routine := range ops.Routines() {
+		c := routineCase(routine, n)
+		if result := c.Program.Outputs[0]; result.IsFloat() {
+			c.LooseNaN = laneDTypes[result]
+		}
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+func primitives(n int) []Case {
 	var cases []Case
 	for _, p := range kernel.Primitives() {
 		c := routineCase(p.Routine(), n)
@@ -36,9 +48,6 @@ func Kernels(n int) []Case {
 		}
 		keepDefined(p, c.Inputs)
 		cases = append(cases, c)
-	}
-	for _, routine := range convert.Routines {
-		cases = append(cases, routineCase(routine, n))
 	}
 	return cases
 }
@@ -146,10 +155,10 @@ func withConstants(n int) []Case {
 	var cases []Case
 	for _, op := range ops.All {
 		for _, dtype := range []tensor.DType{tensor.Int32, tensor.Uint64, tensor.Float16, tensor.Float32, tensor.Float64} {
-			signature, err := op.Resolve(ops.Type{DType: dtype}, ops.Type{DType: dtype}, 0)
-			for _, text := range []string{"0", "1", "-1", "13", "0.5", "nan"} {
+			signature, err := op.Resolve(0, ops.Type{DType: dtype}, ops.Type{DType: dtype})
+			for _, text := range []string{"0", "1", "-1", "2", "13", "0.5", "nan"} {
 				element, fit := number(text).Append(nil, dtype)
-				if err != nil || fit != literal.Fits {
+				if op.Arity() == 1 || err != nil || fit != literal.Fits {
 					continue // the operation or the number is not for this dtype
 				}
 				b := convert.NewBuilder()
@@ -162,27 +171,55 @@ func withConstants(n int) []Case {
 	return cases
 }
 
-// Operation returns the case that applies op to every pair of n samples, if it is defined.
-func Operation(op *ops.Op, x, y tensor.DType, policy convert.Policy, n int) (Case, bool) {
-	signature, err := op.Resolve(ops.Type{DType: x}, ops.Type{DType: y}, 0)
+// Program returns the program that applies op to an input of each dtype, if it is defined.
+func Program(op *ops.Op, policy convert.Policy, dtypes ...tensor.DType) (*kernel.Program, bool) {
+	b := convert.NewBuilder()
+	var types []ops.Type
+	var inputs []convert.Value
+	for _, dtype := range dtypes {
+		types, inputs = append(types, ops.Type{DType: dtype}), append(inputs, b.Input(dtype))
+	}
+	signature, err := op.Resolve(0, types...)
 	if err != nil {
+		return nil, false
+	}
+	program, _ := b.Finish(op.Apply(b, signature, policy, inputs...))
+	return program, true
+}
+
+// Operation returns the case that applies op to n*n samples of one dtype, or to
+// every pair of n samples of two, if it is defined.
+func Operation(op *ops.Op, policy convert.Policy, n int, dtypes ...tensor.DType) (Case, bool) {
+	program, defined := Program(op, policy, dtypes...)
+	if !defined {
 		return Case{}, false
 	}
-	b := convert.NewBuilder()
-	program, _ := b.Finish(op.Apply(b, signature, policy, b.Input(x), b.Input(y)))
-	return Case{Name: fmt.Sprintf("%s/%s/%s/%s", op.Name, x, y, policy), Program: program, N: n * n, Inputs: Pairs(x, y, n)}, true
+	c := Case{Name: op.Name, Program: program, N: n * n}
+	for _, dtype := range dtypes {
+		c.Name += "/" + dtype.String()
+	}
+	c.Name += "/" + policy.String()
+	if len(dtypes) == 1 {
+		c.Inputs = [][]byte{Samples(dtypes[0], n*n, 0)}
+	} else {
+		c.Inputs = Pairs(dtypes[0], dtypes[1], n)
+	}
+	return c, true
 }
 
 func operations(n int) []Case {
-	operands := [][2]tensor.DType{{tensor.Int64, tensor.Uint64}, {tensor.Uint64, tensor.Int8}, {tensor.Float16, tensor.Float32}}
-	for _, dtype := range tensor.DTypes() {
-		operands = append(operands, [2]tensor.DType{dtype, dtype})
-	}
 	var cases []Case
 	for _, op := range ops.All {
-		for _, pair := range operands {
+		var operands [][]tensor.DType
+		if op.Arity() == 2 {
+			operands = [][]tensor.DType{{tensor.Int64, tensor.Uint64}, {tensor.Uint64, tensor.Int8}, {tensor.Float16, tensor.Float32}}
+		}
+		for _, dtype := range tensor.DTypes() {
+			operands = append(operands, slices.Repeat([]tensor.DType{dtype}, op.Arity()))
+		}
+		for _, dtypes := range operands {
 			for _, policy := range policies {
-				c, defined := Operation(op, pair[0], pair[1], policy, n)
+				c, defined := Operation(op, policy, n, dtypes...)
 				if defined {
 					cases = append(cases, c)
 				}

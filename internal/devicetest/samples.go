@@ -19,10 +19,12 @@ var (
 		127.5, -128.9, 256, 65519.9, 65520, 0x1p31, -0x1p31, 0x1p32, 0x1p63, -0x1p63, 0x1p64,
 		1 + 0x1p-11 + 0x1p-40, 1 + 0x1p-8 + 0x1p-40, 0x1p-25 + 0x1p-70, 0x1p-134 + 0x1p-180, 0x1p128 - 0x1p119, 0x1p128 - 0x1p103,
 	}
+	// These are where functions change their method or leave their range.
+	specialArguments = []float64{2, -3, 1 - 0x1p-24, math.Pi / 2, 0x1p40, 88.72, -103.9, 709.78, -745.1, 0x1p-1030}
 )
 
 // Samples returns n elements of a dtype: special values first, then small ones
-// and arbitrary bits by turns. The same seed gives the same elements.
+// and arbitrary bits by turns. A seed gives the same elements on every machine.
 func Samples(dtype tensor.DType, n int, seed uint64) []byte {
 	random := rand.New(rand.NewPCG(seed, uint64(dtype)))
 	size := dtype.Size()
@@ -30,7 +32,7 @@ func Samples(dtype tensor.DType, n int, seed uint64) []byte {
 		re, im := Samples(dtype.Part(), n, seed), Samples(dtype.Part(), n, seed+1)
 		var data []byte
 		for i := range n {
-			data = slices.Concat(data, re[i*size/2:][:size/2], im[random.IntN(n)*size/2:][:size/2])
+			data = append(append(data, re[i*size/2:][:size/2]...), im[random.IntN(n)*size/2:][:size/2]...)
 		}
 		return data
 	}
@@ -43,7 +45,10 @@ func Samples(dtype tensor.DType, n int, seed uint64) []byte {
 		}
 		const leastSubnormal, negativeNaN = 1, math.MaxUint64
 		words = append(words, dtype.Round(dtype.MaxFloat()), dtype.Round(-dtype.MaxFloat()), leastSubnormal, negativeNaN)
-		small = func() uint64 { return dtype.Round(40 * random.NormFloat64()) }
+		for _, x := range specialArguments {
+			words = append(words, dtype.Round(x))
+		}
+		small = func() uint64 { return dtype.Round(math.Ldexp(float64(random.Int64()>>10-1<<52), -45-random.IntN(8))) }
 	} else {
 		least, greatest := dtype.Limits()
 		words = append(words, uint64(least), greatest, greatest-1)

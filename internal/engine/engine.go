@@ -57,14 +57,13 @@ type Sink interface {
 // Progress counts a job's work in bytes. Any goroutine may watch it.
 type Progress struct{ Done, Total atomic.Int64 }
 
-// CheckError is the first element at which a fatal check was set. Its finding is
-// the first for that element, fatal or not, since later ones may only follow from it.
+// CheckError is the first element at which a fatal check was set.
 type CheckError struct {
-	kernel.Finding
-	Index tensor.Index
+	Findings []kernel.Finding // all for that element, of which at least one is fatal
+	Index    tensor.Index
 }
 
-func (e *CheckError) Error() string { return fmt.Sprintf("check %d failed at %s", e.Check, e.Index) }
+func (e *CheckError) Error() string { return fmt.Sprintf("a check failed at %s", e.Index) }
 
 // Engine is the resources that jobs run on.
 type Engine struct {

@@ -114,11 +114,12 @@ func (w *worker) judge(r *run, t tile) error {
 		for i, f := range r.feeds {
 			elements[i] = w.in[i][first*f.size():][:f.size()]
 		}
-		findings, index := program.Trace(elements), r.job.Index(t.start+first)
-		if len(findings) == 0 {
+		_, findings := program.Trace(elements)
+		index := r.job.Index(t.start + first)
+		if !slices.ContainsFunc(findings, program.IsFatal) {
 			return fmt.Errorf("the element at %s failed a check only once: an input is changing, or the device is faulty", index)
 		}
-		return &CheckError{findings[0], index}
+		return &CheckError{findings, index}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -5,6 +5,7 @@ package formula
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"tensorctl/internal/convert"
 	"tensorctl/internal/engine"
@@ -19,9 +20,12 @@ import (
 type Formula struct {
 	builder  *convert.Builder
 	inputs   []*source.Tensor
+	origins  []string // for the first checks, the part of an expression that each is in
 	loaded   map[*operand.Operand]Term
 	overflow convert.Policy
 	warn     func(message string)
+	// inExpression is set where --dtype converts only the result, so that advice must name a cast.
+	inExpression bool
 }
 
 // Term is a tensor in a formula.
@@ -30,6 +34,9 @@ type Term struct {
 	shape   tensor.Shape
 	value   convert.Value
 	literal *literal.Tensor // in place of value, until it adopts a dtype
+	// ofLiterals marks a value that was computed from lists and numbers alone,
+	// and so promotes as a list does.
+	ofLiterals bool
 }
 
 // New starts a formula. Without an overflow policy, conversions fail and
@@ -61,28 +68,53 @@ func (f *Formula) input(t *source.Tensor) convert.Value {
 	return f.builder.Input(t.DType)
 }
 
-// Apply returns op(x, y), as the dtype want unless that is 0.
-func (f *Formula) Apply(op *ops.Op, x, y Term, want tensor.DType) (Term, error) {
-	shape, err := tensor.Broadcast(x.shape, y.shape)
+// Apply returns op(operands), as the dtype want unless that is 0.
+func (f *Formula) Apply(op *ops.Op, want tensor.DType, operands ...Term) (Term, error) {
+	shape, err := broadcast(operands)
 	if err != nil {
-		return Term{}, fmt.Errorf("%s of shape %s and %s of shape %s do not broadcast: %w", x.name, x.shape, y.name, y.shape, err)
+		return Term{}, err
 	}
-	result := Term{name: fmt.Sprintf("%s(%s, %s)", op.Name, x.name, y.name), shape: shape}
-	signature, err := op.Resolve(x.typeBeside(y), y.typeBeside(x), want)
+	result := Term{name: op.Name + "(" + names(operands, ", ") + ")", shape: shape}
+	types := typesOf(operands)
+	signature, err := op.Resolve(want, types...)
 	if err != nil {
-		return Term{}, fmt.Errorf("%s and %s: %w", x.name, y.name, err)
+		return Term{}, fmt.Errorf("%s: %w", names(operands, " and "), err)
 	}
 	if op.Group == ops.Comparison {
-		x, y, signature = standIns(x, y, signature)
+		operands, signature = standIns(operands, signature)
+		types = typesOf(operands)
 	}
-	if x, err = f.adopt(x, y, signature[0]); err != nil {
-		return Term{}, err
+	values := make([]convert.Value, len(operands))
+	for i, t := range operands {
+		if values[i], err = f.adopt(t, types[i], signature[i]); err != nil {
+			return Term{}, err
+		}
 	}
-	if y, err = f.adopt(y, x, signature[1]); err != nil {
-		return Term{}, err
-	}
-	result.value = op.Apply(f.builder, signature, cmp.Or(f.overflow, convert.Warn), x.value, y.value)
+	result.value = op.Apply(f.builder, signature, cmp.Or(f.overflow, convert.Warn), values...)
 	return f.Convert(result, want, false)
+}
+
+func broadcast(terms []Term) (shape tensor.Shape, err error) {
+	for i, t := range terms {
+		// Shapes that agree in pairs agree all together, and a pair makes the clearer message.
+		for _, earlier := range terms[:i] {
+			if _, err := tensor.Broadcast(earlier.shape, t.shape); err != nil {
+				return nil, fmt.Errorf("%s of shape %s and %s of shape %s do not broadcast: %w", earlier.name, earlier.shape, t.name, t.shape, err)
+			}
+		}
+		if shape, err = tensor.Broadcast(shape, t.shape); err != nil {
+			return nil, err
+		}
+	}
+	return shape, nil
+}
+
+func names(terms []Term, separator string) string {
+	all := make([]string, len(terms))
+	for i, t := range terms {
+		all[i] = t.name
+	}
+	return strings.Join(all, separator)
 }
 
 // Convert returns t as the dtype to, or as its own if that is 0. With round,
@@ -96,6 +128,7 @@ func (f *Formula) Convert(t Term, to tensor.DType, round bool) (Term, error) {
 		t.value = convert.Round(t.value)
 	}
 	t.value = f.builder.Cast(t.value, cmp.Or(to, t.value.DType), cmp.Or(f.overflow, convert.Error))
+	t.ofLiterals = false
 	return t, nil
 }
 
@@ -105,7 +138,7 @@ func (f *Formula) Finish(t Term) Result {
 	program, faults := f.builder.Finish(t.value)
 	return Result{
 		Job:   engine.Job{Program: program, Inputs: f.inputs, Shape: t.shape},
-		DType: t.value.DType, name: t.name, faults: faults,
+		DType: t.value.DType, name: t.name, faults: faults, origins: f.origins,
 	}
 }
 

@@ -4,37 +4,62 @@ import (
 	"cmp"
 	"fmt"
 	"math/big"
+	"slices"
 
+	"tensorctl/internal/convert"
 	"tensorctl/internal/literal"
 	"tensorctl/internal/ops"
 	"tensorctl/internal/source"
 	"tensorctl/internal/tensor"
 )
 
-// typeBeside says how t takes part in promotion. A number is always weak, and a
-// list is beside a floating or complex tensor.
-func (t Term) typeBeside(other Term) ops.Type {
-	if t.literal == nil {
-		return ops.Type{DType: t.value.DType}
+// isNumber reports whether t is a literal that is not a list.
+func (t Term) isNumber() bool { return t.literal != nil && len(t.shape) == 0 }
+
+func (t Term) isLiteral() bool { return t.literal != nil || t.ofLiterals }
+
+// typesOf says how each operand takes part in promotion. A number is always
+// weak, and a list is beside a floating or complex tensor.
+func typesOf(operands []Term) []ops.Type {
+	besideFloats := slices.ContainsFunc(operands, func(t Term) bool {
+		return !t.isLiteral() && t.value.DType.Kind() >= tensor.Floating
+	})
+	types := make([]ops.Type, len(operands))
+	for i, t := range operands {
+		types[i] = ops.Type{DType: t.value.DType, Weak: t.isNumber() || t.isLiteral() && besideFloats}
+		if t.literal != nil {
+			types[i].DType = t.literal.DType()
+		}
 	}
-	besideFloats := other.literal == nil && other.value.DType.Kind() >= tensor.Floating
-	return ops.Type{DType: t.literal.DType(), Weak: len(t.shape) == 0 || besideFloats}
+	return types
 }
 
-// adopt gives a literal its value for an operation in dtype. A weak one is
-// rounded straight to that; any other has its own dtype first.
-func (f *Formula) adopt(t, other Term, dtype tensor.DType) (Term, error) {
-	if !t.typeBeside(other).Weak {
-		return f.typed(t)
+// adopt returns an operand's value for an operation in dtype. A literal is
+// rounded straight to that, except that a list of integers has its own first.
+func (f *Formula) adopt(t Term, role ops.Type, dtype tensor.DType) (_ convert.Value, err error) {
+	switch {
+	case t.literal != nil && (role.Weak || dtype.Kind() >= tensor.Floating):
+		t, err = f.materialize(t, dtype, func(n literal.Number) string { return f.makeRoom(n, dtype) })
+	case role.Weak:
+		t.value = f.builder.Cast(t.value, dtype, convert.Warn)
+	default:
+		t, err = f.typed(t)
 	}
-	return f.materialize(t, dtype, func(n literal.Number) string {
-		for _, wider := range tensor.DTypes() {
-			if _, fit := n.Append(nil, wider); wider.Kind() == tensor.Integer && dtype.CastsSafely(wider) && fit == literal.Fits {
-				return "compute with --dtype " + wider.String()
-			}
+	return t.value, err
+}
+
+// makeRoom says what to do about an integer that does not fit the dtype it adopts.
+func (f *Formula) makeRoom(n literal.Number, dtype tensor.DType) string {
+	for _, wider := range tensor.DTypes() {
+		if _, fit := n.Append(nil, wider); wider.Kind() != tensor.Integer || !dtype.CastsSafely(wider) || fit != literal.Fits {
+			continue
 		}
-		return "convert the other operand to a dtype that holds it, or " + asFloat(n)
-	})
+		if f.inExpression {
+			return fmt.Sprintf("cast an operand with %s(...)", wider)
+		}
+		return "compute with --dtype " + wider.String()
+	}
+	return "convert the other operand to a dtype that holds it, or " + asFloat(n)
 }
 
 func asFloat(literal.Number) string { return "write it with a decimal point to make it a float" }
@@ -86,24 +111,27 @@ func misfit(n literal.Number, dtype tensor.DType, fit literal.Fit) string {
 // standIns deals with a comparison against an integer literal beyond the
 // dtype's range. Every element then compares as 0 does, so small constants take
 // the operands' places.
-func standIns(x, y Term, signature ops.Signature) (Term, Term, ops.Signature) {
+func standIns(operands []Term, signature ops.Signature) ([]Term, ops.Signature) {
 	beyond := false
 	values := [2]*big.Int{new(big.Int), new(big.Int)}
-	for i, t := range []Term{x, y} {
-		if t.literal != nil && len(t.shape) == 0 && signature[i].Kind() == tensor.Integer {
+	for i, t := range operands {
+		if t.isNumber() && signature[i].Kind() == tensor.Integer {
 			n := t.literal.Values[0]
 			_, fit := n.Append(nil, signature[i])
 			values[i], beyond = n.Int, beyond || fit != literal.Fits
 		}
 	}
 	if !beyond {
-		return x, y, signature
+		return operands, signature
 	}
-	constant := func(n int) Term {
-		return Term{literal: &literal.Tensor{Values: []literal.Number{literal.Integer(big.NewInt(int64(n)))}}}
-	}
-	return constant(values[0].Cmp(values[1])), constant(0), ops.Signature{tensor.Int8, tensor.Int8}
+	constant := func(n int) Term { return number(literal.Integer(big.NewInt(int64(n)))) }
+	return []Term{constant(values[0].Cmp(values[1])), constant(0)}, ops.Signature{tensor.Int8, tensor.Int8}
 }
+
+// Literal returns the term for a number or a list.
+func Literal(values *literal.Tensor) Term { return Term{shape: values.Shape, literal: values} }
+
+func number(n literal.Number) Term { return Literal(&literal.Tensor{Values: []literal.Number{n}}) }
 
 // Fill returns a shape full of one number, as dtype or, if that is 0, as the
 // number's own. Unlike an operand, it may not become infinite.

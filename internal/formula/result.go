@@ -3,21 +3,38 @@ package formula
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tensorctl/internal/convert"
 	"tensorctl/internal/engine"
 	"tensorctl/internal/kernel"
+	"tensorctl/internal/literal"
 	"tensorctl/internal/tensor"
 	"tensorctl/internal/text"
 )
 
 // Result is a finished formula.
 type Result struct {
-	Job    engine.Job
-	DType  tensor.DType
-	name   string
-	faults []convert.Fault
+	Job     engine.Job
+	DType   tensor.DType
+	name    string
+	faults  []convert.Fault
+	origins []string // as in Formula
+}
+
+// fault is the meaning of a check, and where it stands.
+type fault struct {
+	convert.Fault
+	origin       string
+	inExpression bool
+}
+
+func (r Result) fault(check int) fault {
+	if check < len(r.origins) {
+		return fault{r.faults[check], r.origins[check], true}
+	}
+	return fault{r.faults[check], r.name, false}
 }
 
 // Explain puts an engine.CheckError into words, and returns any other error as it is.
@@ -26,10 +43,16 @@ func (r Result) Explain(err error) error {
 	if !ok {
 		return err
 	}
-	fault := r.faults[failed.Check]
+	// After a single operation, the conversion may fail only because the result
+	// had wrapped. In an expression, an earlier finding may be quite unrelated.
+	finding := failed.Findings[0]
+	if r.fault(finding.Check).inExpression {
+		finding = failed.Findings[slices.IndexFunc(failed.Findings, r.Job.Program.IsFatal)]
+	}
+	fault := r.fault(finding.Check)
 	values := make([]string, len(fault.Operands))
 	for i, dtype := range fault.Operands {
-		values[i] = text.Number(dtype, failed.Witnesses[i])
+		values[i] = text.Number(dtype, finding.Witnesses[i])
 	}
 	what := strings.Join(values, ", ")
 	if fault.Operation != "" {
@@ -38,20 +61,28 @@ func (r Result) Explain(err error) error {
 	if len(failed.Index) > 0 {
 		what += " at index " + failed.Index.String()
 	}
+	if what != fault.origin {
+		what = fault.origin + ": " + what
+	}
+	return fmt.Errorf("%s %s", what, fault.problem(finding.Witnesses[0]))
+}
 
+// problem says what is wrong with an element, whose first operand is given, and the way out.
+func (f fault) problem(operand []byte) string {
 	const policies = "--overflow warn, wrap or saturate"
-	switch fault.Cause {
-	case convert.DividesByZero:
-		return fmt.Errorf("%s: %s divides by zero; %s makes such results 0", r.name, what, policies)
-	case convert.Overflows:
-		return fmt.Errorf("%s: %s does not fit %s; %sallow it with %s", r.name, what, withRange(fault.Result), widen(fault), policies)
+	switch from := f.Operands[0]; {
+	case f.Cause == convert.DividesByZero:
+		return "divides by zero; " + policies + " makes such results 0"
+	case f.Cause == convert.NegativeExponent:
+		return "has a negative exponent, which integers do not allow; make either operand a float, as 2.0 is"
+	case f.Cause == convert.Overflows:
+		return fmt.Sprintf("does not fit %s; %sallow it with %s", withRange(f.Result), f.widen(), policies)
+	case from.Kind() == tensor.Complex && f.Result.Kind() != tensor.Complex && literal.Decode(from, operand).Im != 0:
+		return fmt.Sprintf("has an imaginary part, so it does not fit %s; drop it with %s", f.Result, policies)
+	case f.inExpression:
+		return fmt.Sprintf("does not fit %s; cast to another dtype, or allow it with %s", withRange(f.Result), policies)
 	}
-	if from := fault.Operands[0]; from.Kind() == tensor.Complex && fault.Result.Kind() != tensor.Complex &&
-		from.Part().Float(tensor.Bits(failed.Witnesses[0][from.Part().Size():])) != 0 {
-		return fmt.Errorf("%s: %s has an imaginary part, so it does not fit %s; drop it with %s", r.name, what, fault.Result, policies)
-	}
-	return fmt.Errorf("%s: %s does not fit %s; choose another --dtype, or allow it with %s",
-		r.name, what, withRange(fault.Result), policies)
+	return fmt.Sprintf("does not fit %s; choose another --dtype, or allow it with %s", withRange(f.Result), policies)
 }
 
 // Warnings returns a line for each check that was set.
@@ -65,17 +96,18 @@ func (r Result) Warnings(tallies []kernel.Tally) []string {
 		if len(r.Job.Shape) > 0 {
 			count += fmt.Sprintf(", first at index %s,", r.Job.Index(tally.First))
 		}
-		warnings = append(warnings, fmt.Sprintf("%s: %s %s", r.name, count, consequence(r.faults[check])))
+		fault := r.fault(check)
+		warnings = append(warnings, fmt.Sprintf("%s: %s %s", fault.origin, count, fault.consequence()))
 	}
 	return warnings
 }
 
-func consequence(fault convert.Fault) string {
-	switch from, to := fault.Operands[0], fault.Result; {
-	case fault.Cause == convert.DividesByZero:
+func (f fault) consequence() string {
+	switch from, to := f.Operands[0], f.Result; {
+	case f.Cause == convert.DividesByZero:
 		return "divided by zero and became 0"
-	case fault.Cause == convert.Overflows:
-		return fmt.Sprintf("overflowed %s and wrapped; %schoose --overflow wrap, saturate or error", to, widen(fault))
+	case f.Cause == convert.Overflows:
+		return fmt.Sprintf("overflowed %s and wrapped; %schoose --overflow wrap, saturate or error", to, f.widen())
 	case from.Kind() == tensor.Complex && to.Kind() != tensor.Complex:
 		return fmt.Sprintf("had an imaginary part or did not fit %s", to)
 	case to.Kind() != tensor.Integer:
@@ -87,19 +119,15 @@ func consequence(fault convert.Fault) string {
 	}
 }
 
-// widen suggests a dtype in which an operation that overflowed does not.
-func widen(fault convert.Fault) string {
-	narrow := fault.Result
-	for _, wide := range tensor.DTypes() {
-		signed := narrow.Signed() || fault.Operation == "sub"
-		if wide.Kind() == tensor.Integer && wide.Size() == 2*narrow.Size() && wide.Signed() == signed {
-			return fmt.Sprintf("widen with --dtype %s, or ", wide)
-		}
-	}
-	if fault.Operation == "truncdiv" {
+// widen says how to compute, in a dtype with more room, an operation that overflowed.
+func (f fault) widen() string {
+	switch {
+	case f.Wider == 0:
 		return ""
+	case f.inExpression:
+		return fmt.Sprintf("widen an operand with %s(...), or ", f.Wider)
 	}
-	return "widen with --dtype float64, or "
+	return fmt.Sprintf("widen with --dtype %s, or ", f.Wider)
 }
 
 // withRange returns a dtype's name and the values that it holds.

@@ -32,6 +32,10 @@ func TestInterpretedPTXAgreesWithCPU(t *testing.T) {
 	}
 }
 
+func TestInterpretedPTXHasThePinnedHashes(t *testing.T) {
+	devicetest.ExpectHashes(t, open(t, &fakecuda.Driver{GPUs: 1}, 0))
+}
+
 func TestOpenSaysWhatThereIs(t *testing.T) {
 	for gpus, want := range []string{"sees no GPU", "the only one is cuda:0", "cuda:0 to cuda:1"} {
 		if _, err := gpu.Open(&fakecuda.Driver{GPUs: gpus}, 2); err == nil || !strings.Contains(err.Error(), want) {

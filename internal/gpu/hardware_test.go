@@ -40,6 +40,7 @@ func TestHardwareAgreesWithCPU(t *testing.T) {
 	}
 	device, cases := open(t, driver, 0), devicetest.All(255)
 	devicetest.Compare(t, cases, device, cpu.New(cpu.Portable))
+	devicetest.ExpectHashes(t, device)
 	if err := device.Close(); err != nil || t.Failed() {
 		t.Fatal("not recorded; closing gave ", err)
 	}

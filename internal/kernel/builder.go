@@ -3,7 +3,6 @@ package kernel
 import (
 	"encoding/binary"
 	"fmt"
-	"maps"
 	"math"
 )
 
@@ -13,6 +12,7 @@ import (
 type Builder struct {
 	program   Program
 	known     map[expression]Reg
+	learned   []expression // the keys of known, oldest first
 	constants map[Reg]uint64
 	labels    uint64
 }
@@ -47,7 +47,7 @@ func (b *Builder) Output(v Value) {
 	b.program.Outputs = append(b.program.Outputs, v.lane)
 }
 
-// Check adds a check that counts where mask is set. It belongs outside any While.
+// Check adds a check that counts where mask is set. It belongs outside any While or If.
 // The witnesses cost nothing until Program.Trace asks for them.
 func (b *Builder) Check(mask Value, fatal bool, witnesses ...Value) {
 	b.emit(Instr{Kind: Count, Args: []Reg{mask.reg}, Imm: uint64(len(b.program.Checks))})
@@ -84,27 +84,6 @@ func (b *Builder) Apply(p Primitive, args ...Value) Value {
 	return b.once(p.To, Instr{Kind: Apply, Primitive: p, Args: regsOf(args)})
 }
 
-// While replaces x by step(x) in each lane for as long as live(x) is set there.
-// Values made inside live and step must not be used after it.
-func While(x Value, live, step func(Value) Value) Value {
-	b := x.b
-	state := b.define(x.lane, Instr{Kind: Move, Args: []Reg{x.reg}})
-	top, end := b.labels, b.labels+1
-	b.labels += 2
-	outside := maps.Clone(b.known)
-
-	b.emit(Instr{Kind: Label, Imm: top})
-	mask := live(state)
-	b.emit(Instr{Kind: JumpIfNone, Args: []Reg{mask.reg}, Imm: end})
-	next := mask.Select(step(state), state)
-	b.emit(Instr{Kind: Move, Dst: state.reg, Args: []Reg{next.reg}})
-	b.emit(Instr{Kind: Jump, Imm: top})
-	b.emit(Instr{Kind: Label, Imm: end})
-
-	b.known = outside
-	return state
-}
-
 // once returns the value of a pure instruction, reusing an earlier one.
 func (b *Builder) once(lane Lane, instr Instr) Value {
 	key := expression{kind: instr.Kind, lane: lane, primitive: instr.Primitive, routine: instr.Routine, imm: instr.Imm}
@@ -112,7 +91,7 @@ func (b *Builder) once(lane Lane, instr Instr) Value {
 	reg, ok := b.known[key]
 	if !ok {
 		reg = b.define(lane, instr).reg
-		b.known[key] = reg
+		b.known[key], b.learned = reg, append(b.learned, key)
 	}
 	return Value{b, reg, lane}
 }

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"encoding/binary"
 	"slices"
 	"testing"
 )
@@ -40,16 +41,47 @@ func TestRoutineIsFusedOnlyWhereOffered(t *testing.T) {
 func TestWitnessesRunLoopsAndCostNothing(t *testing.T) {
 	b := NewBuilder()
 	x := b.Input(I32)
-	halved := While(x, func(v Value) Value { return v.Gt(v.Int(9)) }, func(v Value) Value { return v.Shr(v.Int(1)) })
+	halved := While([]Value{x},
+		func(v []Value) Value { return v[0].Gt(x.Int(9)) },
+		func(v []Value) []Value { return []Value{v[0].Shr(x.Int(1))} })[0]
 	b.Check(x.IsZero(), true)
 	b.Check(x.Gt(halved), true, halved.Mul(x).Fit(I16))
 	b.Output(halved)
 	p := b.Program()
 
-	if got := p.Trace([][]byte{{100, 0, 0, 0}}); len(got) != 1 || got[0].Check != 1 || !slices.Equal(got[0].Witnesses[0], []byte{600 % 256, 600 / 256}) {
+	if _, got := p.Trace([][]byte{{100, 0, 0, 0}}); len(got) != 1 || got[0].Check != 1 || !slices.Equal(got[0].Witnesses[0], []byte{600 % 256, 600 / 256}) {
 		t.Errorf("got %v, want check 1 with 6 * 100", got)
 	}
 	if slices.Contains(steps(p, nil), "mul_i32") {
 		t.Error("the witness is computed for every element")
+	}
+}
+
+func TestIfChangesOnlyItsLanesAndSharesNothingWithLaterCode(t *testing.T) {
+	b := NewBuilder()
+	x := b.Input(I32)
+	chosen := If(x.IsNegative(), func() []Value { return []Value{x.Mul(x), x.Shl(x)} }, x, x)
+	b.Output(chosen[0].Add(x.Mul(x)))
+	p := b.Program()
+
+	for in, want := range map[int32]uint32{3: 3 + 9, -3: 9 + 9} {
+		outputs, _ := p.Trace([][]byte{binary.LittleEndian.AppendUint32(nil, uint32(in))})
+		if got := binary.LittleEndian.Uint32(outputs[0]); got != want {
+			t.Errorf("%d gave %d, want %d", in, got, want)
+		}
+	}
+	if slices.Contains(steps(p, nil), "shl_i32") {
+		t.Error("an unused result is computed")
+	}
+}
+
+func TestLoopWithKnownTripsIsUnrolled(t *testing.T) {
+	b := NewBuilder()
+	x := b.Input(I32)
+	b.Output(While([]Value{x, x.Int(2)},
+		func(v []Value) Value { return v[1].Gt(x.Int(0)) },
+		func(v []Value) []Value { return []Value{v[0].Mul(v[0]), v[1].Sub(x.Int(1))} })[0])
+	if got, want := steps(b.Program(), nil), []string{"mul_i32", "mul_i32"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

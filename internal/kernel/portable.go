@@ -17,7 +17,9 @@ var portable = map[Primitive]Loop{
 	{MulHighU, I64, I64}: mulHigh,
 	{FMA, F64, F64}:      fma,
 
+	{Sqrt, F32, F32}: sqrt[float32], {Sqrt, F64, F64}: sqrt[float64],
 	{Floor, F32, F32}: floor[float32], {Floor, F64, F64}: floor[float64],
+	{Ceil, F32, F32}: ceil[float32], {Ceil, F64, F64}: ceil[float64],
 	{Trunc, F32, F32}: trunc[float32], {Trunc, F64, F64}: trunc[float64],
 	{RoundEven, F32, F32}: roundEven[float32], {RoundEven, F64, F64}: roundEven[float64],
 
@@ -117,7 +119,17 @@ func mulHigh(n int, dst, a, b, _ pointer) {
 }
 
 func fma(n int, dst, a, b, c pointer) {
-	map3(n, dst, a, b, c, math.FMA)
+	// Only a direct call becomes the processor's instruction.
+	map3(n, dst, a, b, c, func(x, y, z float64) float64 { return math.FMA(x, y, z) }) //nolint:gocritic // see above
+}
+
+// A float64 root has digits enough to round correctly to float32.
+func sqrt[T float](n int, dst, a, _, _ pointer) {
+	map1(n, dst, a, func(x T) T { return T(math.Sqrt(float64(x))) })
+}
+
+func ceil[T float](n int, dst, a, _, _ pointer) {
+	map1(n, dst, a, func(x T) T { return T(math.Ceil(float64(x))) })
 }
 
 func floor[T float](n int, dst, a, _, _ pointer) {

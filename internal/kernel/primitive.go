@@ -69,7 +69,9 @@ const (
 	Div        Op = "div"
 	DivU       Op = "divu"
 	FMA        Op = "fma"
+	Sqrt       Op = "sqrt"
 	Floor      Op = "floor"
+	Ceil       Op = "ceil"
 	Trunc      Op = "trunc"
 	RoundEven  Op = "roundeven"
 	And        Op = "and"
@@ -103,7 +105,7 @@ func (op Op) Arity() int {
 	switch op {
 	case FMA, Select:
 		return 3
-	case Floor, Trunc, RoundEven, Extend, ExtendU, Narrow, Resize, ToFloat, ToFloatU, ToInt, ToHalf, FromHalf, First, Second:
+	case Sqrt, Floor, Ceil, Trunc, RoundEven, Extend, ExtendU, Narrow, Resize, ToFloat, ToFloatU, ToInt, ToHalf, FromHalf, First, Second:
 		return 1
 	}
 	return 2

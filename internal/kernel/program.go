@@ -1,10 +1,6 @@
 package kernel
 
-import (
-	"encoding/binary"
-	"slices"
-	"unsafe"
-)
+import "slices"
 
 // Reg names a value inside a program.
 type Reg int
@@ -74,79 +70,35 @@ func (p *Program) Code(fused func(routine string) bool) []Instr {
 		code = append(code, instr)
 	}
 
-	used := make([]bool, len(p.Regs))
-	var live []Instr
-	for _, instr := range slices.Backward(code) {
-		if instr.Kind.Defines() && instr.Kind != Move && !used[instr.Dst] {
-			continue
-		}
-		for _, arg := range instr.Args {
-			used[arg] = true
-		}
-		live = append(live, instr)
-	}
-	slices.Reverse(live)
-	return live
+	return withoutUnused(code, len(p.Regs))
 }
 
-// Finding is a check that is set for one element.
-type Finding struct {
-	Check     int
-	Witnesses [][]byte // the values that were named to explain it
-}
-
-// Trace runs the program on one element of each input and returns the checks
-// that are set, in the order in which they were computed.
-func (p *Program) Trace(elements [][]byte) []Finding {
-	var findings []Finding
-	regs := make([]cell, len(p.Regs))
-	jump := func(label uint64) int {
-		return slices.IndexFunc(p.code, func(instr Instr) bool { return instr.Kind == Label && instr.Imm == label })
-	}
-	for at := 0; at < len(p.code); at++ {
-		switch instr := p.code[at]; instr.Kind {
-		case Load:
-			copy(regs[instr.Dst][:], elements[instr.Imm])
-		case Const:
-			regs[instr.Dst] = cellOf(instr.Imm)
-		case Apply:
-			var args [3]cell
-			for i, arg := range instr.Args {
-				args[i] = regs[arg]
+// withoutUnused drops the instructions that set a register which nothing needs.
+func withoutUnused(code []Instr, regs int) []Instr {
+	used := make([]bool, regs)
+	unused := func(instr Instr) bool { return instr.Kind.Defines() && !used[instr.Dst] }
+	// A loop can need at its top what it sets further down, so one sweep is not enough.
+	for grew := true; grew; {
+		grew = false
+		for _, instr := range slices.Backward(code) {
+			if unused(instr) {
+				continue
 			}
-			regs[instr.Dst] = evaluate(instr.Primitive, args)
-		case Call:
-			regs[instr.Dst] = regs[instr.Imm]
-		case Move:
-			regs[instr.Dst] = regs[instr.Args[0]]
-		case Count:
-			if regs[instr.Args[0]] != (cell{}) {
-				finding := Finding{Check: int(instr.Imm)}
-				for _, reg := range p.Checks[instr.Imm].witnesses {
-					finding.Witnesses = append(finding.Witnesses, regs[reg][:p.Regs[reg].Size()])
-				}
-				findings = append(findings, finding)
-			}
-		case Jump:
-			at = jump(instr.Imm)
-		case JumpIfNone:
-			if regs[instr.Args[0]] == (cell{}) {
-				at = jump(instr.Imm)
+			for _, arg := range instr.Args {
+				grew, used[arg] = grew || !used[arg], true
 			}
 		}
 	}
-	return findings
+	return slices.DeleteFunc(code, unused)
 }
 
-// cell holds one element of any lane, zero-extended.
-type cell [16]byte
-
-func cellOf(word uint64) (c cell) {
-	binary.LittleEndian.PutUint64(c[:], word)
-	return c
-}
-
-func evaluate(p Primitive, args [3]cell) (result cell) {
-	p.Portable()(1, unsafe.Pointer(&result), unsafe.Pointer(&args[0]), unsafe.Pointer(&args[1]), unsafe.Pointer(&args[2]))
-	return result
+// Labels returns where in code each label stands.
+func Labels(code []Instr) map[uint64]int {
+	labels := map[uint64]int{}
+	for i, instr := range code {
+		if instr.Kind == Label {
+			labels[instr.Imm] = i
+		}
+	}
+	return labels
 }

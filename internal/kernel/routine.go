@@ -3,12 +3,22 @@ package kernel
 import "fmt"
 
 // Routine is a hot stretch of primitives, with at most three parameters and no
-// While, that a back end may run as one fused loop. Body is its only
+// While or If, that a back end may run as one fused loop. Body is its only
 // definition: the fused loop is generated from it.
 type Routine struct {
 	Name   string
 	Params []Lane
 	Body   func(args []Value) Value
+}
+
+// Unary returns a routine of one parameter.
+func Unary(name string, lane Lane, body func(x Value) Value) *Routine {
+	return &Routine{Name: name, Params: []Lane{lane}, Body: func(args []Value) Value { return body(args[0]) }}
+}
+
+// Binary returns a routine of two parameters.
+func Binary(name string, lane Lane, body func(x, y Value) Value) *Routine {
+	return &Routine{Name: name, Params: []Lane{lane, lane}, Body: func(args []Value) Value { return body(args[0], args[1]) }}
 }
 
 // Call returns Body(args), marked so that a back end can recognise it.
@@ -19,11 +29,10 @@ func (r *Routine) Call(args ...Value) Value {
 		}
 	}
 	result := r.Body(args)
-	b := result.b
-	if _, folded := b.constants[result.reg]; folded {
+	if _, folded := result.Constant(); folded {
 		return result
 	}
-	return b.once(result.lane, Instr{Kind: Call, Routine: r.Name, Args: regsOf(args), Imm: uint64(result.reg)})
+	return result.b.once(result.lane, Instr{Kind: Call, Routine: r.Name, Args: regsOf(args), Imm: uint64(result.reg)})
 }
 
 // Program returns the program that does nothing but call r.

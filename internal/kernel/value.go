@@ -17,6 +17,12 @@ type Value struct {
 // Lane returns x's type.
 func (x Value) Lane() Lane { return x.lane }
 
+// Constant returns the bits of x, if they are the same for every element.
+func (x Value) Constant() (word uint64, ok bool) {
+	word, ok = x.b.constants[x.reg]
+	return word, ok
+}
+
 // As returns the same bits as another lane of the same size. It costs nothing.
 func (x Value) As(lane Lane) Value {
 	if lane.Size() != x.lane.Size() {
@@ -75,6 +81,12 @@ func (x Value) DivU(y Value) Value { return x.same(DivU, y) }
 
 // FMA returns x*y + z for F64, rounded once.
 func (x Value) FMA(y, z Value) Value { return x.same(FMA, y, z) }
+
+// Sqrt returns the square root of x.
+func (x Value) Sqrt() Value { return x.same(Sqrt) }
+
+// Ceil rounds x up to a whole number.
+func (x Value) Ceil() Value { return x.same(Ceil) }
 
 // Floor rounds x down to a whole number.
 func (x Value) Floor() Value { return x.same(Floor) }
@@ -145,8 +157,20 @@ func (x Value) IsNegative() Value { return x.Lt(x.Word(0)) }
 // IsNumber returns a mask that is set unless the float x is a NaN.
 func (x Value) IsNumber() Value { return x.Eq(x) }
 
+// IsInf returns a mask that is set where the float x is either infinity.
+func (x Value) IsInf() Value { return x.Abs().Eq(x.Float(math.Inf(1))) }
+
+// IsFinite returns a mask that is set where the float x is neither infinite nor a NaN.
+func (x Value) IsFinite() Value { return x.Abs().Lt(x.Float(math.Inf(1))) }
+
 // Select returns a where the mask x is set and b elsewhere.
 func (x Value) Select(a, b Value) Value {
+	if word, constant := x.Constant(); constant {
+		if word != 0 {
+			return a
+		}
+		return b.As(a.lane)
+	}
 	return x.Fit(a.lane.Bits()).same(Select, a.Bits(), b.As(a.lane).Bits()).As(a.lane)
 }
 

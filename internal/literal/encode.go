@@ -3,6 +3,8 @@ package literal
 import (
 	"math"
 	"math/big"
+	"strconv"
+	"strings"
 
 	"tensorctl/internal/tensor"
 )
@@ -51,6 +53,26 @@ func (n Number) Append(dst []byte, dtype tensor.DType) ([]byte, Fit) {
 		return dtype.AppendBits(dst, uint64(whole.Int64())), Fits
 	}
 	return dst, OutOfRange
+}
+
+// Decode returns the number that one little-endian element of dtype holds.
+func Decode(dtype tensor.DType, element []byte) Number {
+	word := tensor.Bits(element)
+	switch part := dtype.Part(); {
+	case dtype == tensor.Bool:
+		n, _ := ParseNumber(strconv.FormatBool(word != 0))
+		return n
+	case dtype.Kind() == tensor.Floating:
+		return Float(dtype.Float(word))
+	case dtype.Kind() == tensor.Complex:
+		z := complex(part.Float(tensor.Bits(element[:part.Size()])), part.Float(tensor.Bits(element[part.Size():])))
+		text := strings.Replace(strconv.FormatComplex(z, 'g', -1, 128), "i)", "j)", 1)
+		return Number{Text: text, Kind: tensor.Complex, Re: real(z), Im: imag(z)}
+	case dtype.Signed():
+		unused := 64 - 8*dtype.Size()
+		return Integer(big.NewInt(int64(word<<unused) >> unused))
+	}
+	return Integer(new(big.Int).SetUint64(word))
 }
 
 func (n Number) appendReal(dst []byte, dtype tensor.DType) ([]byte, Fit) {

@@ -18,6 +18,14 @@ type Tensor struct {
 // ErrNotLiteral says that a text is neither a number nor the start of a list.
 var ErrNotLiteral = errors.New("not a literal")
 
+// ListError is a problem at one byte of a list.
+type ListError struct {
+	Problem string
+	At      int
+}
+
+func (e *ListError) Error() string { return fmt.Sprintf("%s at column %d", e.Problem, e.At+1) }
+
 // Parse reads a number or a list.
 func Parse(text string) (*Tensor, error) {
 	if n, ok := ParseNumber(text); ok {
@@ -56,7 +64,7 @@ type listParser struct {
 }
 
 func (p *listParser) errorf(problem string) error {
-	return fmt.Errorf("%s at column %d", problem, p.at+1)
+	return &ListError{problem, p.at}
 }
 
 func (p *listParser) skipSpace() {
@@ -78,7 +86,7 @@ func (p *listParser) item(depth int) (tensor.Shape, error) {
 		return nil, p.number()
 	}
 	if depth == tensor.MaxDims {
-		return nil, fmt.Errorf("the list is nested over %d deep, the limit on dimensions", tensor.MaxDims)
+		return nil, p.errorf(fmt.Sprintf("the list is nested over %d deep (the limit on dimensions)", tensor.MaxDims))
 	}
 	var length int64
 	var inner tensor.Shape

@@ -15,15 +15,15 @@ func ordered(v convert.Value) kernel.Value {
 
 // compareInts is exact also for int64 against uint64, which no dtype unites.
 func compareInts(holds binary) body {
-	return func(_ call, x, y convert.Value) convert.Value {
-		if x.DType == y.DType {
-			return convert.FromMask(holds(ordered(x), ordered(y)))
+	return func(c call) convert.Value {
+		if c.x.DType == c.y.DType {
+			return convert.FromMask(holds(ordered(c.x), ordered(c.y)))
 		}
-		a, b := x.Re, y.Re
+		a, b := c.x.Re, c.y.Re
 		// Unless a top bit is set, the two agree as signed. If one is, it is
 		// on a negative or on a huge operand, and the signed one is the lesser.
 		apart := holds(a.Int(0), a.Int(1))
-		if y.DType.Signed() {
+		if c.y.DType.Signed() {
 			apart = holds(a.Int(1), a.Int(0))
 		}
 		return convert.FromMask(a.Or(b).IsNegative().Select(apart, holds(a, b)))
@@ -31,14 +31,14 @@ func compareInts(holds binary) body {
 }
 
 func compareFloats(holds binary) body {
-	return func(_ call, x, y convert.Value) convert.Value {
-		return convert.FromMask(holds(x.Float(), y.Float()))
+	return func(c call) convert.Value {
+		return convert.FromMask(holds(c.x.Float(), c.y.Float()))
 	}
 }
 
 func compareComplexes(negate bool) body {
-	return func(_ call, x, y convert.Value) convert.Value {
-		equal := x.Re.Eq(y.Re).And(x.Im.Eq(y.Im))
+	return func(c call) convert.Value {
+		equal := c.x.Re.Eq(c.y.Re).And(c.x.Im.Eq(c.y.Im))
 		if negate {
 			equal = equal.Not()
 		}

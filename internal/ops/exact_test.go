@@ -1,6 +1,7 @@
 package ops_test
 
 import (
+	"fmt"
 	"math"
 	"math/big"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"tensorctl/internal/cpu"
 	"tensorctl/internal/devicetest"
 	"tensorctl/internal/kernel"
+	"tensorctl/internal/literal"
 	"tensorctl/internal/ops"
 	"tensorctl/internal/tensor"
 )
@@ -18,8 +20,8 @@ var integers = slices.DeleteFunc(tensor.DTypes(), func(d tensor.DType) bool { re
 
 func operation(t *testing.T, name string, x, y tensor.DType, policy convert.Policy, n int) (devicetest.Case, devicetest.Result) {
 	t.Helper()
-	op := ops.All[slices.IndexFunc(ops.All, func(op *ops.Op) bool { return op.Name == name })]
-	c, defined := devicetest.Operation(op, x, y, policy, n)
+	op := ops.Named(name)
+	c, defined := devicetest.Operation(op, policy, n, []tensor.DType{x, y}[:op.Arity()]...)
 	if !defined {
 		t.Fatalf("%s refuses %s and %s", name, x, y)
 	}
@@ -42,6 +44,8 @@ func TestIntegerArithmeticUnderEachPolicy(t *testing.T) {
 		divides bool
 	}{
 		{"add", (*big.Int).Add, false}, {"sub", (*big.Int).Sub, false}, {"mul", (*big.Int).Mul, false},
+		{"neg", func(z, x, _ *big.Int) *big.Int { return z.Neg(x) }, false},
+		{"abs", func(z, x, _ *big.Int) *big.Int { return z.Abs(x) }, false},
 		{"truncdiv", (*big.Int).Quo, true}, {"fmod", (*big.Int).Rem, true}, {"floordiv", floorDiv, true},
 		{"mod", func(z, x, y *big.Int) *big.Int { return z.Sub(x, z.Mul(floorDiv(z, x, y), y)) }, true},
 	} {
@@ -51,7 +55,7 @@ func TestIntegerArithmeticUnderEachPolicy(t *testing.T) {
 				var want devicetest.Result
 				var zeros, overflows kernel.Tally
 				for i := range c.N {
-					x, y := devicetest.Int(dtype, element(c.Inputs[0], dtype, i)), devicetest.Int(dtype, element(c.Inputs[1], dtype, i))
+					x, y := devicetest.Int(dtype, element(c.Inputs[0], dtype, i)), devicetest.Int(dtype, element(c.Inputs[len(c.Inputs)-1], dtype, i))
 					exact := new(big.Int)
 					if test.divides && y.Sign() == 0 {
 						zeros.Add(kernel.Tally{Count: 1}, int64(i))
@@ -72,6 +76,60 @@ func TestIntegerArithmeticUnderEachPolicy(t *testing.T) {
 				}
 				c.Expect(t, got, want)
 			}
+		}
+	}
+}
+
+func TestIntegerPowers(t *testing.T) {
+	modulus := new(big.Int).Lsh(big.NewInt(1), 64)
+	for _, dtype := range integers {
+		c, wrapped := operation(t, "pow", dtype, dtype, convert.Warn, 120)
+		_, clamped := operation(t, "pow", dtype, dtype, convert.Saturate, 120)
+		var negatives, overflows kernel.Tally
+		for i := range c.N {
+			x, y := devicetest.Int(dtype, element(c.Inputs[0], dtype, i)), devicetest.Int(dtype, element(c.Inputs[1], dtype, i))
+			if y.Sign() < 0 {
+				negatives.Add(kernel.Tally{Count: 1}, int64(i))
+				continue
+			}
+			// A greater exponent of the same parity overflows on the same side, or not at all.
+			small := y
+			if y.BitLen() > 7 {
+				small = big.NewInt(128 + int64(y.Bit(0)))
+			}
+			power := new(big.Int).Exp(x, small, nil)
+			_, wantClamped := devicetest.FitInt(power, dtype)
+			wantWrapped, _ := devicetest.FitInt(new(big.Int).Exp(x, y, modulus), dtype)
+			if wantClamped.Cmp(power) != 0 {
+				overflows.Add(kernel.Tally{Count: 1}, int64(i))
+			}
+			gotWrapped, gotClamped := devicetest.Int(dtype, element(wrapped.Output, dtype, i)), devicetest.Int(dtype, element(clamped.Output, dtype, i))
+			if gotWrapped.Cmp(wantWrapped) != 0 || gotClamped.Cmp(wantClamped) != 0 {
+				t.Fatalf("%d**%d in %s: wrapped to %d and clamped to %d, want %d and %d", x, y, dtype, gotWrapped, gotClamped, wantWrapped, wantClamped)
+			}
+		}
+		want := slices.DeleteFunc([]kernel.Tally{negatives, overflows}, func(t kernel.Tally) bool { return t.Count == 0 })
+		if !slices.Equal(wrapped.Tallies, want) {
+			t.Errorf("%s: tallies %v, want %v", dtype, wrapped.Tallies, want)
+		}
+	}
+}
+
+// A constant exponent takes other paths through the builder.
+func TestConstantExponentChangesNoByte(t *testing.T) {
+	const n = 500
+	for _, dtype := range tensor.DTypes()[1:] {
+		for _, exponent := range []float64{0, 1, 2, 3, 13, 50, 51, -1, 0.5} {
+			y, fit := literal.Float(exponent).Append(nil, dtype)
+			if fit != literal.Fits {
+				continue
+			}
+			x, b := devicetest.Samples(dtype, n, 0), convert.NewBuilder()
+			folded, _ := b.Finish(ops.Named("pow").Apply(b, ops.Signature{dtype, dtype}, convert.Warn, b.Input(dtype), b.Const(dtype, y)))
+			general, _ := devicetest.Program(ops.Named("pow"), convert.Warn, dtype, dtype)
+			c := devicetest.Case{Name: fmt.Sprint(dtype, "**", exponent), Program: folded, N: n, Inputs: [][]byte{x}}
+			want := devicetest.Case{Program: general, N: n, Inputs: [][]byte{x, slices.Repeat(y, n)}}.Run(t, cpu.New(cpu.Portable))
+			c.Expect(t, c.Run(t, cpu.New(cpu.AVX2)), want)
 		}
 	}
 }

@@ -3,21 +3,17 @@ package ops
 import (
 	"tensorctl/internal/convert"
 	"tensorctl/internal/kernel"
-	"tensorctl/internal/vmath"
+	"tensorctl/internal/tensor"
 )
 
 // floatwise computes 16-bit floats in F32 and rounds back, as NumPy does.
 func floatwise(compute binary) body {
-	return func(_ call, x, y convert.Value) convert.Value {
-		return convert.FromFloat(x.DType, compute(x.Float(), y.Float()))
-	}
+	return func(c call) convert.Value { return convert.FromFloat(c.x.DType, compute(c.x.Float(), c.y.Float())) }
 }
 
-func complexwise(compute func(x, y vmath.Complex) vmath.Complex) body {
-	return func(_ call, x, y convert.Value) convert.Value {
-		z := compute(vmath.Complex{Re: x.Re, Im: x.Im}, vmath.Complex{Re: y.Re, Im: y.Im})
-		return convert.FromParts(x.DType, z.Re, z.Im)
-	}
+// ofFloat is floatwise for one operand.
+func ofFloat(compute unary) body {
+	return func(c call) convert.Value { return convert.FromFloat(c.x.DType, compute(c.x.Float())) }
 }
 
 // pickFloat returns the preferred operand or a NaN. Equal operands can differ
@@ -29,7 +25,30 @@ func pickFloat(prefers, mergeSigns binary) body {
 	})
 }
 
-func copySign(_ call, x, y convert.Value) convert.Value {
-	size := x.Float().Abs()
-	return convert.FromFloat(x.DType, y.SignBit().Select(size.Neg(), size))
+func copySign(c call) convert.Value {
+	size := c.x.Float().Abs()
+	return convert.FromFloat(c.x.DType, c.y.SignBit().Select(size.Neg(), size))
+}
+
+// signOfFloat gives +0 for either zero.
+func signOfFloat(x kernel.Value) kernel.Value {
+	return x.IsNumber().Select(x.Float(1).CopySign(x).AndNot(x.IsZero()), x)
+}
+
+func nearest(c call) convert.Value { return convert.Round(c.x) }
+
+func isNaN(x kernel.Value) kernel.Value { return x.IsNumber().Not() }
+
+// classify tests a float, or merges the tests of a complex number's parts. An
+// integer passes if 0 does.
+func classify(test unary, merge binary) body {
+	return func(c call) convert.Value {
+		switch c.x.DType.Kind() {
+		case tensor.Complex:
+			return convert.FromMask(merge(test(c.x.Re), test(c.x.Im)))
+		case tensor.Floating:
+			return convert.FromMask(test(c.x.Float()))
+		}
+		return convert.FromMask(test(c.zero(tensor.Float32).Re))
+	}
 }

@@ -3,37 +3,30 @@ package ops
 import (
 	"tensorctl/internal/convert"
 	"tensorctl/internal/kernel"
+	"tensorctl/internal/tensor"
 	"tensorctl/internal/vmath"
 )
 
-type binary func(x, y kernel.Value) kernel.Value
-
-func bitwise(combine binary) body {
-	return func(_ call, x, y convert.Value) convert.Value {
-		x.Re = combine(x.Re, y.Re)
-		return x
-	}
-}
-
-func shiftLeft(_ call, x, count convert.Value) convert.Value {
-	x.Re = convert.WrapInt(x.DType, x.Re.Shl(count.Re))
-	return x
-}
-
-func shiftRight(_ call, x, count convert.Value) convert.Value {
-	if x.DType.Signed() {
-		x.Re = x.Re.Shr(count.Re)
-	} else {
-		x.Re = x.Re.ShrU(count.Re)
-	}
-	return x
-}
-
 func pickInt(prefers binary) body {
-	return func(_ call, x, y convert.Value) convert.Value {
-		x.Re = prefers(ordered(x), ordered(y)).Select(x.Re, y.Re)
-		return x
+	return func(c call) convert.Value {
+		return c.integer(prefers(ordered(c.x), ordered(c.y)).Select(c.x.Re, c.y.Re))
 	}
+}
+
+// negative returns a mask that is set where an integer is below 0.
+func negative(v convert.Value) kernel.Value {
+	if v.DType.Signed() {
+		return v.Re.IsNegative()
+	}
+	return v.Re.Int(0)
+}
+
+// negateWhere returns -n where mask, which is then -1, is set.
+func negateWhere(mask, n kernel.Value) kernel.Value { return n.Xor(mask).Sub(mask) }
+
+func signOfInt(c call) convert.Value {
+	n := c.x.Re
+	return c.integer(n.Int(1).AndNot(n.IsZero()).Or(negative(c.x)))
 }
 
 // outcome is the result of integer arithmetic in the operands' lane.
@@ -43,46 +36,98 @@ type outcome struct {
 	tooLow   kernel.Value // where it does not fit, set if it is below the range
 }
 
-func addInts(c call, x, y convert.Value) convert.Value {
-	a, b := x.Re, y.Re
+func addInts(c call) convert.Value {
+	a, b := c.x.Re, c.y.Re
 	sum := a.Add(b)
-	if x.DType.Signed() {
-		return c.fit(outcome{sum, sum.Xor(a).And(sum.Xor(b)).IsNegative(), b.IsNegative()}, x, y)
+	if c.x.DType.Signed() {
+		return c.fit(outcome{sum, sum.Xor(a).And(sum.Xor(b)).IsNegative(), b.IsNegative()}, signed)
 	}
-	return c.fit(outcome{sum, sum.LtU(a), a.Int(0)}, x, y)
+	return c.fit(outcome{sum, sum.LtU(a), a.Int(0)}, unsigned)
 }
 
-func subInts(c call, x, y convert.Value) convert.Value {
-	a, b := x.Re, y.Re
+func subInts(c call) convert.Value { return c.difference(c.x.Re, c.y.Re) }
+
+func negInt(c call) convert.Value { return c.difference(c.x.Re.Int(0), c.x.Re) }
+
+func (c call) difference(a, b kernel.Value) convert.Value {
 	difference := a.Sub(b)
-	if x.DType.Signed() {
-		return c.fit(outcome{difference, a.Xor(b).And(a.Xor(difference)).IsNegative(), a.IsNegative()}, x, y)
+	if c.x.DType.Signed() {
+		return c.fit(outcome{difference, a.Xor(b).And(a.Xor(difference)).IsNegative(), a.IsNegative()}, signed)
 	}
-	return c.fit(outcome{difference, a.LtU(b), a.Int(-1)}, x, y)
+	return c.fit(outcome{difference, a.LtU(b), a.Int(-1)}, signed)
 }
 
-func mulInts(c call, x, y convert.Value) convert.Value {
-	a, b := x.Re, y.Re
-	product, high := a.Mul(b), vmath.MulHigh(a, b, x.DType.Signed())
-	if x.DType.Signed() {
-		return c.fit(outcome{product, high.Ne(product.IsNegative()), a.Xor(b).IsNegative()}, x, y)
+func absInt(c call) convert.Value {
+	if !c.x.DType.Signed() {
+		return c.x
 	}
-	return c.fit(outcome{product, high.IsZero().Not(), a.Int(0)}, x, y)
+	size := negateWhere(negative(c.x), c.x.Re)
+	return c.fit(outcome{size, size.IsNegative(), size.Int(0)}, signed)
 }
 
-// fit applies the overflow policy to the outcome of an operation on x and y.
-func (c call) fit(o outcome, x, y convert.Value) convert.Value {
-	dtype := x.DType
+func mulInts(c call) convert.Value {
+	a, b := c.x.Re, c.y.Re
+	product, high := a.Mul(b), vmath.MulHigh(a, b, c.x.DType.Signed())
+	if c.x.DType.Signed() {
+		return c.fit(outcome{product, high.Ne(product.IsNegative()), a.Xor(b).IsNegative()}, signed)
+	}
+	return c.fit(outcome{product, high.IsZero().Not(), a.Int(0)}, unsigned)
+}
+
+func powInts(c call) convert.Value {
+	dtype, exponent := c.x.DType, c.y.Re
+	if dtype.Signed() {
+		c.report(convert.Error, exponent.IsNegative(), convert.Fault{Cause: convert.NegativeExponent})
+		exponent = exponent.AndNot(exponent.IsNegative())
+	}
+	size, wrapped := vmath.PowU(negateWhere(negative(c.x), c.x.Re), exponent)
+	belowZero := negative(c.x).AndNot(exponent.And(exponent.Int(1)).IsZero())
+	_, greatest := dtype.Limits()
+	tooLarge := size.Word(greatest).Sub(belowZero).LtU(size)
+
+	// Twice the width is seldom enough for a power.
+	wider := widest(dtype)
+	if wider == dtype {
+		wider = tensor.Float64
+	}
+	return c.applyPolicy(convert.WrapInt(dtype, negateWhere(belowZero, size)), wrapped.Or(tooLarge), belowZero, wider)
+}
+
+// signedness is whether the true result of an operation can be negative.
+type signedness bool
+
+const (
+	signed   signedness = true
+	unsigned signedness = false
+)
+
+// fit finishes an operation whose every result fits twice the operands' width.
+func (c call) fit(o outcome, sign signedness) convert.Value {
+	dtype := c.x.DType
 	result, overflowed := convert.WrapInt(dtype, o.result), o.leftLane
 	if dtype.Size() < o.result.Lane().Size() {
-		overflowed = result.Ne(o.result) // the lane holds every result of narrower operands
+		overflowed = result.Ne(o.result)
 	}
-	c.Report(c.policy, overflowed, convert.Fault{Cause: convert.Overflows, Operation: c.op.Name, Result: dtype}, x, y)
+	wider := tensor.Float64
+	for _, d := range tensor.DTypes() {
+		if d.Kind() == tensor.Integer && d.Size() == 2*dtype.Size() && signedness(d.Signed()) == sign {
+			wider = d
+		}
+	}
+	return c.applyPolicy(result, overflowed, o.tooLow, wider)
+}
+
+// applyPolicy reports or clamps a wrapped result where it overflowed.
+func (c call) applyPolicy(result, overflowed, tooLow kernel.Value, wider tensor.DType) convert.Value {
+	if c.op.body(wider) == nil {
+		wider = 0
+	}
+	c.report(c.policy, overflowed, convert.Fault{Cause: convert.Overflows, Wider: wider})
 	if c.policy == convert.Saturate {
-		least, greatest := dtype.Limits()
-		result = overflowed.Select(o.tooLow.Select(result.Int(least), result.Word(greatest)), result)
+		least, greatest := c.x.DType.Limits()
+		result = overflowed.Select(tooLow.Select(result.Int(least), result.Word(greatest)), result)
 	}
-	return convert.Value{DType: dtype, Re: result}
+	return c.integer(result)
 }
 
 // rounding is the direction in which an integer quotient goes.
@@ -94,29 +139,29 @@ const (
 )
 
 func quotient(round rounding) body {
-	return func(c call, x, y convert.Value) convert.Value {
-		q, _ := c.divide(round, x, y)
-		if !x.DType.Signed() {
-			return convert.Value{DType: x.DType, Re: q}
+	return func(c call) convert.Value {
+		q, _ := c.divide(round)
+		if !c.x.DType.Signed() {
+			return c.integer(q)
 		}
-		return c.fit(outcome{q, x.Re.Eq(q.SignBit()).And(y.Re.Eq(q.Int(-1))), q.Int(0)}, x, y)
+		return c.fit(outcome{q, c.x.Re.Eq(q.SignBit()).And(c.y.Re.Eq(q.Int(-1))), q.Int(0)}, signed)
 	}
 }
 
 func remainder(round rounding) body {
-	return func(c call, x, y convert.Value) convert.Value {
-		_, x.Re = c.divide(round, x, y)
-		return x
+	return func(c call) convert.Value {
+		_, rest := c.divide(round)
+		return c.integer(rest)
 	}
 }
 
 // divide returns the quotient and remainder, both 0 where the divisor is.
-func (c call) divide(round rounding, x, y convert.Value) (q, rest kernel.Value) {
-	a, b := x.Re, y.Re
-	c.Report(c.policy, b.IsZero(), convert.Fault{Cause: convert.DividesByZero, Operation: c.op.Name, Result: x.DType}, x, y)
-	q = vmath.Quotient(a, b, x.DType.Signed())
+func (c call) divide(round rounding) (q, rest kernel.Value) {
+	a, b := c.x.Re, c.y.Re
+	c.report(c.policy, b.IsZero(), convert.Fault{Cause: convert.DividesByZero})
+	q = vmath.Quotient(a, b, c.x.DType.Signed())
 	rest = a.Sub(q.Mul(b)).AndNot(b.IsZero())
-	if round == floored && x.DType.Signed() {
+	if round == floored && c.x.DType.Signed() {
 		// A set mask is -1.
 		opposed := rest.Xor(b).IsNegative().AndNot(rest.IsZero())
 		return q.Add(opposed), rest.Add(b.And(opposed))

@@ -1,7 +1,9 @@
 package ops
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"tensorctl/internal/tensor"
 )
@@ -14,12 +16,13 @@ type Type struct {
 }
 
 // Signature is the dtype in which each operand enters an operation.
-type Signature [2]tensor.DType
+type Signature []tensor.DType
 
 // Resolve chooses the dtypes to compute in. want is the dtype asked of the
 // result, or 0: the operation computes in it if that loses nothing.
-func (op *Op) Resolve(x, y Type, want tensor.DType) (Signature, error) {
-	common := commonDType(x, y)
+func (op *Op) Resolve(want tensor.DType, operands ...Type) (Signature, error) {
+	x, y := operands[0], operands[len(operands)-1] // an operand is its own common dtype
+	common := Common(x, y)
 	dtype := common
 	switch {
 	case op.Group == Comparison:
@@ -29,12 +32,12 @@ func (op *Op) Resolve(x, y Type, want tensor.DType) (Signature, error) {
 	case want != 0 && common.CastsSafely(want) && op.body(want) != nil:
 		dtype = want
 	case op.body(common) == nil && op.lift != nil:
-		dtype = op.lift(common, []Type{x, y})
+		dtype = op.lift(common, operands)
 	}
 	if op.body(dtype) == nil {
-		return Signature{}, op.refusal(x, y, common)
+		return nil, op.refusal(x, y, common)
 	}
-	return Signature{dtype, dtype}, nil
+	return slices.Repeat(Signature{dtype}, len(operands)), nil
 }
 
 func (op *Op) refusal(x, y Type, common tensor.DType) error {
@@ -42,14 +45,11 @@ func (op *Op) refusal(x, y Type, common tensor.DType) error {
 	if x.DType != common && y.DType != common && !x.Weak && !y.Weak {
 		what += fmt.Sprintf(", the common dtype of %s and %s", x.DType, y.DType)
 	}
-	instead := op.instead
-	if instead == "" {
-		instead = "convert to a real dtype first"
-	}
-	return fmt.Errorf("%s is not defined for %s; %s", op.Name, what, instead)
+	return fmt.Errorf("%s is not defined for %s; %s", op.Name, what, cmp.Or(op.instead, "convert to a real dtype first"))
 }
 
-func commonDType(x, y Type) tensor.DType {
+// Common returns the dtype to which two operands are promoted.
+func Common(x, y Type) tensor.DType {
 	if x.Weak && !y.Weak {
 		x, y = y, x
 	}

@@ -3,6 +3,7 @@
 package tensor
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -85,6 +86,9 @@ func (d DType) String() string {
 	return dtypes[d].names[0]
 }
 
+// Names returns every name of d.
+func (d DType) Names() []string { return slices.Clone(dtypes[d].names) }
+
 // Code returns NumPy's byte code for d without its order mark, such as "f4".
 func (d DType) Code() string { return dtypes[d].code }
 
@@ -158,6 +162,9 @@ func DTypeOfCode(code string) DType {
 	return 0
 }
 
+// ErrNotDType says that a name does not even resemble a dtype's.
+var ErrNotDType = errors.New("not a dtype")
+
 // ParseDType reads a dtype's name as a user types it.
 func ParseDType(text string) (DType, error) {
 	name := strings.ToLower(text)
@@ -186,5 +193,5 @@ func ParseDType(text string) (DType, error) {
 	if candidates != nil {
 		return 0, fmt.Errorf("%q needs a size: write one of %s", text, strings.Join(candidates, ", "))
 	}
-	return 0, fmt.Errorf("%q is not a dtype: write one of %s", text, strings.Join(all, ", "))
+	return 0, fmt.Errorf("%q is %w: write one of %s", text, ErrNotDType, strings.Join(all, ", "))
 }

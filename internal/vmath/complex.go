@@ -11,6 +11,12 @@ func (x Complex) Add(y Complex) Complex { return Complex{x.Re.Add(y.Re), x.Im.Ad
 // Sub returns x - y.
 func (x Complex) Sub(y Complex) Complex { return Complex{x.Re.Sub(y.Re), x.Im.Sub(y.Im)} }
 
+// Neg returns -x.
+func (x Complex) Neg() Complex { return Complex{x.Re.Neg(), x.Im.Neg()} }
+
+// Conj returns x with its imaginary part negated.
+func (x Complex) Conj() Complex { return Complex{x.Re, x.Im.Neg()} }
+
 // Mul returns x * y, computed in F64.
 func (x Complex) Mul(y Complex) Complex {
 	a, b := x.resize(kernel.F64), y.resize(kernel.F64)
@@ -38,7 +44,7 @@ func smith(x, y Complex) Complex {
 	x, y = turn(x), turn(y)
 
 	ratio := y.Im.Div(y.Re)
-	zero := y.Re.IsZero().And(y.Im.IsZero())
+	zero := y.isZero()
 	denominator := y.Re.Add(y.Im.Mul(ratio)).AndNot(zero)
 	return Complex{
 		zero.Select(x.Re, x.Re.Add(x.Im.Mul(ratio))).Div(denominator),

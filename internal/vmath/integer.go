@@ -45,3 +45,24 @@ func MulHigh(x, y kernel.Value, signed bool) kernel.Value {
 	}
 	return high.Sub(y.And(x.IsNegative())).Sub(x.And(y.IsNegative()))
 }
+
+// PowU returns base^exponent for unsigned integers, wrapped, and a mask that is
+// set where it did not fit the lane.
+func PowU(base, exponent kernel.Value) (power, wrapped kernel.Value) {
+	const result, resultWrapped, square, squareWrapped, bitsLeft = 0, 1, 2, 3, 4
+	n := base.Int
+	wraps := func(x, y kernel.Value) kernel.Value { return MulHigh(x, y, false).IsZero().Not() }
+	state := kernel.While([]kernel.Value{result: n(1), resultWrapped: n(0), square: base, squareWrapped: n(0), bitsLeft: exponent},
+		func(s []kernel.Value) kernel.Value { return s[bitsLeft].IsZero().Not() },
+		func(s []kernel.Value) []kernel.Value {
+			skip := s[bitsLeft].And(n(1)).IsZero()
+			return []kernel.Value{
+				result:        skip.Select(s[result], s[result].Mul(s[square])),
+				resultWrapped: s[resultWrapped].Or(s[squareWrapped].Or(wraps(s[result], s[square])).AndNot(skip)),
+				square:        s[square].Mul(s[square]),
+				squareWrapped: s[squareWrapped].Or(wraps(s[square], s[square])),
+				bitsLeft:      s[bitsLeft].ShrU(n(1)),
+			}
+		})
+	return state[result], state[resultWrapped]
+}

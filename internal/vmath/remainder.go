@@ -1,16 +1,9 @@
-// Package vmath builds mathematical functions from the kernel primitives, so
-// that no device needs a version of its own.
 package vmath
 
 import (
 	"math"
 
 	"tensorctl/internal/kernel"
-)
-
-const (
-	exponentMask = 0x7ff << 52
-	fractionMask = 1<<52 - 1
 )
 
 // Fmod returns C's fmod: x - trunc(x/y)*y, exactly.
@@ -25,14 +18,15 @@ func Fmod(x, y kernel.Value) kernel.Value {
 	// Each trip divides by divisor*2^k, with k just large enough to keep the
 	// quotient under 2^52. The rounded quotient is then at most one too large,
 	// and what the fused step leaves is exact.
-	rest = kernel.While(defined.Select(rest, f(math.NaN())),
-		func(rest kernel.Value) kernel.Value { return rest.Ge(divisor) },
-		func(rest kernel.Value) kernel.Value {
+	rest = kernel.While([]kernel.Value{defined.Select(rest, f(math.NaN()))},
+		func(state []kernel.Value) kernel.Value { return state[0].Ge(divisor) },
+		func(state []kernel.Value) []kernel.Value {
+			rest := state[0]
 			scaled := rest.And(rest.Word(exponentMask)).Mul(significand)
 			step := scaled.Gt(divisor).Select(scaled, divisor)
 			rest = rest.Div(step).Trunc().Neg().FMA(step, rest)
-			return rest.Add(step.And(rest.IsNegative()))
-		})
+			return []kernel.Value{rest.Add(step.And(rest.IsNegative()))}
+		})[0]
 	return rest.Resize(x.Lane()).CopySign(x)
 }
 

@@ -9,7 +9,7 @@ import (
 	"tensorctl/internal/kernel"
 )
 
-// emitter writes the instructions of one primitive and leaves its operands intact.
+// emitter writes the instructions of one primitive. It may overwrite only operands that are spent.
 type emitter func(s site, x, y, z vector) vector
 
 // site is one use of a primitive.
@@ -33,10 +33,12 @@ var emitters = map[string]emitter{
 	"sub_i32": binary(VPSUBD), "sub_i64": binary(VPSUBQ), "sub_f32": binary(VSUBPS), "sub_f64": binary(VSUBPD),
 	"mul_i32": binary(VPMULLD), "mul_i64": mulLow64, "mul_f32": binary(VMULPS), "mul_f64": binary(VMULPD),
 	"div_f32": binary(VDIVPS), "div_f64": binary(VDIVPD),
+	"sqrt_f32": unary(VSQRTPS), "sqrt_f64": unary(VSQRTPD),
 	"mulhighu_i64": mulHigh64,
 	"fma_f64":      fma,
 
 	"roundeven_f32": round(VROUNDPS, toNearest), "roundeven_f64": round(VROUNDPD, toNearest),
+	"ceil_f32": round(VROUNDPS, up), "ceil_f64": round(VROUNDPD, up),
 	"floor_f32": round(VROUNDPS, down), "floor_f64": round(VROUNDPD, down),
 	"trunc_f32": round(VROUNDPS, towardsZero), "trunc_f64": round(VROUNDPD, towardsZero),
 
@@ -76,9 +78,9 @@ func variadic(instr instr3) instrN {
 
 // Immediate operands.
 const (
-	toNearest, down, towardsZero operand.U8 = 0, 1, 3
-	equal, less, lessOrEqual     operand.U8 = 0x00, 0x11, 0x12 // ordered and quiet
-	swapMiddleQuads              operand.U8 = 0b11_01_10_00
+	toNearest, down, up, towardsZero operand.U8 = 0, 1, 2, 3
+	equal, less, lessOrEqual         operand.U8 = 0x00, 0x11, 0x12 // ordered and quiet
+	swapMiddleQuads                  operand.U8 = 0b11_01_10_00
 )
 
 // do returns instr(x, y) in a new register for the result's lane.
@@ -136,11 +138,19 @@ func blend(s site, mask, x, y vector) vector {
 	return dst
 }
 
+// fma has no form with a separate destination.
 func fma(s site, x, y, z vector) vector {
-	dst := s.register(s.To)
-	VMOVAPD(z.VecVirtual, dst.VecVirtual)
-	VFMADD231PD(y.VecVirtual, x.VecVirtual, dst.VecVirtual)
-	return dst
+	switch {
+	case x.spent:
+		VFMADD213PD(z.VecVirtual, y.VecVirtual, x.VecVirtual)
+		return x
+	case y.spent:
+		return fma(s, y, x, z)
+	case !z.spent:
+		z = unary(VMOVAPD)(s, z, z, z)
+	}
+	VFMADD231PD(y.VecVirtual, x.VecVirtual, z.VecVirtual)
+	return z
 }
 
 func (s site) high32(x vector) vector { return s.with(VPSRLQ, x, 32) }
@@ -214,5 +224,5 @@ func half(unpack instrN) emitter {
 
 func interleave(s site, x, y, _ vector) vector {
 	x, y = s.with(VPERMPD, x, swapMiddleQuads), s.with(VPERMPD, y, swapMiddleQuads)
-	return vector{s.do(VUNPCKLPD, x, y).VecVirtual, s.do(VUNPCKHPD, x, y).VecVirtual}
+	return vector{VecVirtual: s.do(VUNPCKLPD, x, y).VecVirtual, upper: s.do(VUNPCKHPD, x, y).VecVirtual}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"log"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -11,29 +12,24 @@ import (
 	"tensorctl/internal/kernel"
 )
 
-const vectorBytes = 32
-
-// vector is the elements of one value during one trip. Only a Pair needs the
+// vector is the elements of one value in one strand. Only a Pair needs the
 // second register.
 type vector struct {
 	reg.VecVirtual
 	upper reg.VecVirtual
+	spent bool // nothing needs it after this use
 }
 
-// loop generates one function. A trip takes as many elements as fill a vector
-// with the widest lane, and narrower lanes use part of a register.
-type loop struct{ elements int }
+// loop generates one function. A strand takes as many elements as fill a vector
+// with the widest lane, and narrower lanes use part of a register. A trip is one
+// strand or several, with their instructions interleaved.
+type loop struct{ elements, strands int }
 
 // writeLoop turns a straight-line program into a kernel.Loop that keeps every
-// value in a register. Its n must be a positive multiple of 8.
+// value in a register. Its n must be a positive multiple of mostElements.
 func writeLoop(name string, p *kernel.Program) {
 	code := p.Code(nil)
-	l := loop{elements: vectorBytes / 4}
-	for _, instr := range code {
-		if instr.Kind.Defines() && p.Regs[instr.Dst].Size() > 4 {
-			l.elements = vectorBytes / 8
-		}
-	}
+	l := planLoop(p, code)
 
 	TEXT(name, NOSPLIT, "func(n int, dst, a, b, c uintptr)")
 	n, dst := Load(Param("n"), GP64()), Load(Param("dst"), GP64())
@@ -45,33 +41,69 @@ func writeLoop(name string, p *kernel.Program) {
 	XORQ(i, i)
 
 	Label("trip")
-	values := map[kernel.Reg]vector{}
+	t := trip{loop: l, program: p, values: map[kernel.Reg][]vector{}, constants: map[kernel.Reg]uint64{}, usesLeft: uses(code)}
 	for _, instr := range code {
 		switch instr.Kind {
 		case kernel.Load:
-			values[instr.Dst] = l.load(inputs[instr.Imm], i, p.Inputs[instr.Imm])
-		case kernel.Const:
-			values[instr.Dst] = l.constant(p.Regs[instr.Dst], instr.Imm)
-		case kernel.Apply:
-			var args [3]vector
-			for k, arg := range instr.Args {
-				args[k] = values[arg]
+			for strand := range l.strands {
+				t.values[instr.Dst] = append(t.values[instr.Dst], l.load(inputs[instr.Imm], i, strand, p.Inputs[instr.Imm]))
 			}
-			values[instr.Dst] = emitterOf(instr.Primitive)(site{l, instr.Primitive}, args[0], args[1], args[2])
+		case kernel.Const:
+			t.constants[instr.Dst] = instr.Imm
+		case kernel.Apply:
+			t.apply(instr)
 		case kernel.Store:
-			l.store(values[instr.Args[0]], dst, i, p.Outputs[instr.Imm])
+			for strand, v := range t.use(instr.Args[0]) {
+				l.store(v, dst, i, strand, p.Outputs[instr.Imm])
+			}
 		default:
 			log.Fatalf("%s is not straight-line code", name)
 		}
 	}
-	ADDQ(operand.U8(l.elements), i)
+	ADDQ(operand.U8(l.elements*l.strands), i)
 	CMPQ(i, n)
 	JLT(operand.LabelRef("trip"))
 	VZEROUPPER()
 	RET()
 }
 
-// wide reports whether a trip's elements of lane fill a whole vector.
+// trip is where the values are while one trip is written.
+type trip struct {
+	loop
+	program   *kernel.Program
+	values    map[kernel.Reg][]vector // one for each strand
+	constants map[kernel.Reg]uint64
+	usesLeft  map[kernel.Reg]int
+}
+
+func (t trip) apply(instr kernel.Instr) {
+	args := make([][3]vector, t.strands)
+	for k, arg := range instr.Args {
+		for strand, v := range t.use(arg) {
+			args[strand][k] = v
+		}
+	}
+	for _, a := range args {
+		t.values[instr.Dst] = append(t.values[instr.Dst], emitterOf(instr.Primitive)(site{t.loop, instr.Primitive}, a[0], a[1], a[2]))
+	}
+}
+
+// use returns a value in each strand, for one of its uses.
+func (t trip) use(r kernel.Reg) []vector {
+	if word, ok := t.constants[r]; ok {
+		shared := slices.Repeat([]vector{t.constant(t.program.Regs[r], word)}, t.strands)
+		shared[t.strands-1].spent = true
+		return shared
+	}
+	t.usesLeft[r]--
+	values := slices.Clone(t.values[r])
+	for strand := range values {
+		values[strand].spent = t.usesLeft[r] == 0
+	}
+	return values
+}
+
+// wide reports whether a strand's elements of lane fill a whole vector.
 func (l loop) wide(lane kernel.Lane) bool { return l.elements*lane.Size() >= vectorBytes }
 
 func (l loop) register(lane kernel.Lane) vector {
@@ -81,8 +113,8 @@ func (l loop) register(lane kernel.Lane) vector {
 	return vector{VecVirtual: XMM()}
 }
 
-func (l loop) load(base, i reg.Register, lane kernel.Lane) vector {
-	v, from := l.register(lane), address(base, i, lane)
+func (l loop) load(base, i reg.Register, strand int, lane kernel.Lane) vector {
+	v, from := l.register(lane), address(base, i, lane).Offset(strand*l.elements*lane.Size())
 	l.move(lane)(from, v.VecVirtual)
 	if lane == kernel.Pair {
 		v.upper = YMM()
@@ -91,15 +123,15 @@ func (l loop) load(base, i reg.Register, lane kernel.Lane) vector {
 	return v
 }
 
-func (l loop) store(v vector, base, i reg.Register, lane kernel.Lane) {
-	to := address(base, i, lane)
+func (l loop) store(v vector, base, i reg.Register, strand int, lane kernel.Lane) {
+	to := address(base, i, lane).Offset(strand * l.elements * lane.Size())
 	l.move(lane)(v.VecVirtual, to)
 	if lane == kernel.Pair {
 		VMOVDQU(v.upper, to.Offset(vectorBytes))
 	}
 }
 
-// move returns the instruction that touches exactly one trip's bytes of lane.
+// move returns the instruction that touches exactly one strand's bytes of lane.
 func (l loop) move(lane kernel.Lane) func(from, to operand.Op) {
 	switch l.elements * lane.Size() {
 	case 4:
@@ -121,7 +153,7 @@ func address(base, i reg.Register, lane kernel.Lane) operand.Mem {
 
 var constants = map[uint64]operand.Mem{}
 
-// constant broadcasts from memory in each trip, which costs a spare load port
+// constant broadcasts from memory at each use, which costs a spare load port
 // where keeping it would cost a register.
 func (l loop) constant(lane kernel.Lane, word uint64) vector {
 	for bits := 8 * lane.Size(); bits < 64; bits *= 2 {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/mmcloughlin/avo/build"
 
-	"tensorctl/internal/convert"
 	"tensorctl/internal/kernel"
+	"tensorctl/internal/ops"
 )
 
 func main() {
@@ -28,7 +28,7 @@ func main() {
 			routines = append(routines, p.Routine())
 		}
 	}
-	routines = append(routines, convert.Routines...)
+	routines = append(routines, ops.Routines()...)
 	for _, routine := range routines {
 		writeLoop(symbol(routine), routine.Program())
 	}
@@ -65,12 +65,15 @@ import (
 	"tensorctl/internal/kernel"
 )
 
+// avx2Multiple divides every length that the loops are given.
+const avx2Multiple = %d
+
 var avx2Loops = map[string]kernel.Loop{
 %s}
 
 func countAVX2(n int, masks unsafe.Pointer) int
 
-%s`, &entries, &declarations))
+%s`, mostElements, &entries, &declarations))
 	if err != nil {
 		return err
 	}

@@ -118,7 +118,7 @@ func integerFunctions(t valueType) map[string]function {
 	}
 }
 
-// floatFunction computes in float64, from which +, -, * and / round correctly to float32.
+// floatFunction computes in float64, from which +, -, *, / and sqrt round correctly to float32.
 func floatFunction(name string, t valueType) (function, error) {
 	value, round := t.dtype().Float, t.rounder()
 	f, ok := map[string]func(a, b, c float64) uint64{
@@ -127,6 +127,7 @@ func floatFunction(name string, t valueType) (function, error) {
 		"mul.rn":  func(a, b, _ float64) uint64 { return round(a * b) },
 		"div.rn":  func(a, b, _ float64) uint64 { return round(a / b) },
 		"fma.rn":  func(a, b, c float64) uint64 { return round(math.FMA(a, b, c)) },
+		"sqrt.rn": func(a, _, _ float64) uint64 { return round(math.Sqrt(a)) },
 		"setp.eq": func(a, b, _ float64) uint64 { return truth(a == b) },
 		"setp.lt": func(a, b, _ float64) uint64 { return truth(a < b) },
 		"setp.le": func(a, b, _ float64) uint64 { return truth(a <= b) },
@@ -151,7 +152,7 @@ func conversion(mode string, to, from valueType) (function, error) {
 
 	unchanged := func(x float64) float64 { return x }
 	whole, ok := map[string]func(float64) float64{
-		"": unchanged, "rn": unchanged, "rni": math.RoundToEven, "rzi": math.Trunc, "rmi": math.Floor,
+		"": unchanged, "rn": unchanged, "rni": math.RoundToEven, "rzi": math.Trunc, "rmi": math.Floor, "rpi": math.Ceil,
 	}[mode]
 	if !ok {
 		return nil, errUnknown

@@ -20,7 +20,7 @@ var (
 )
 
 func TestNothingIsApproximateOrFusable(t *testing.T) {
-	loose := regexp.MustCompile(`\.(approx|full|ftz)\b|\b(add|sub|mul|mad|fma|div)\.f\d`)
+	loose := regexp.MustCompile(`\.(approx|full|ftz)\b|\b(add|sub|mul|mad|fma|div|sqrt)\.f\d`)
 	for _, c := range devicetest.All(1) {
 		if found := loose.FindString(ptx.Compile(c.Program)); found != "" {
 			t.Errorf("%s uses %s", c.Name, found)

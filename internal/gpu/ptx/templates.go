@@ -19,6 +19,8 @@ var (
 		kernel.Mul:       "mul.rn.f# $d, $a, $b",
 		kernel.Div:       "div.rn.f# $d, $a, $b",
 		kernel.FMA:       "fma.rn.f# $d, $a, $b, $c",
+		kernel.Sqrt:      "sqrt.rn.f# $d, $a",
+		kernel.Ceil:      "cvt.rpi.f#.f# $d, $a",
 		kernel.Floor:     "cvt.rmi.f#.f# $d, $a",
 		kernel.Trunc:     "cvt.rzi.f#.f# $d, $a",
 		kernel.RoundEven: "cvt.rni.f#.f# $d, $a",

@@ -1,0 +1,56 @@
+package main
+
+import "tensorctl/internal/kernel"
+
+const (
+	vectorBytes = 32
+	// mostElements is the most that one trip takes.
+	mostElements = 16
+	// registers is how many of the 16 hold values. The rest are for constants and emitters.
+	registers = 14
+	// A program shorter than this overlaps with its next trip by itself.
+	longProgram = 24
+)
+
+// planLoop gives a long program as many strands as the registers hold. Its steps
+// wait for each other, and the processor cannot look far enough ahead to fill the gaps.
+func planLoop(p *kernel.Program, code []kernel.Instr) loop {
+	l := loop{elements: vectorBytes / 4, strands: 1}
+	for _, instr := range code {
+		if instr.Kind.Defines() && p.Regs[instr.Dst].Size() > 4 {
+			l.elements = vectorBytes / 8
+		}
+	}
+	for len(code) >= longProgram && 2*l.strands*l.elements <= mostElements && 2*l.strands*mostLive(code) <= registers {
+		l.strands *= 2
+	}
+	return l
+}
+
+// uses counts how often each register is an operand.
+func uses(code []kernel.Instr) map[kernel.Reg]int {
+	counts := map[kernel.Reg]int{}
+	for _, instr := range code {
+		for _, arg := range instr.Args {
+			counts[arg]++
+		}
+	}
+	return counts
+}
+
+// mostLive returns the most values, other than constants, that are needed at once.
+func mostLive(code []kernel.Instr) (most int) {
+	usesLeft, live := uses(code), map[kernel.Reg]bool{}
+	for _, instr := range code {
+		for _, arg := range instr.Args {
+			if usesLeft[arg]--; usesLeft[arg] == 0 {
+				delete(live, arg)
+			}
+		}
+		if instr.Kind.Defines() && instr.Kind != kernel.Const {
+			live[instr.Dst] = true
+		}
+		most = max(most, len(live))
+	}
+	return most
+}
