@@ -1,6 +1,7 @@
 package accuracy
 
 import (
+	"encoding/binary"
 	"flag"
 	"math"
 	"math/big"
@@ -70,8 +71,10 @@ func (f format) encode(values ...float64) (data []byte) {
 }
 
 func (f format) at(data []byte, i int) float64 {
-	size := f.Size()
-	return f.Float(tensor.Bits(data[i*size:][:size]))
+	if f.DType == tensor.Float32 { // read billions of times
+		return float64(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])))
+	}
+	return f.Float(tensor.Bits(data[i*f.Size():][:f.Size()]))
 }
 
 // same reports whether two values agree in everything but the bits of a NaN.
@@ -119,13 +122,13 @@ func (f format) everyInput(visit func(data []byte)) {
 			count, stride = 1<<32, 1
 		}
 	}
-	var data []byte
+	size := uint64(f.Size())
+	data := make([]byte, batch*size+4)
 	for start := uint64(0); start < count; start += batch {
-		data = data[:0]
 		for i := range uint64(batch) {
-			data = f.AppendBits(data, (start+i)*stride)
+			binary.LittleEndian.PutUint32(data[i*size:], uint32((start+i)*stride))
 		}
-		visit(data)
+		visit(data[:batch*size])
 	}
 }
 

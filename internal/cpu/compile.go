@@ -69,6 +69,7 @@ func (c *compiler) bindWindows(p *kernel.Program, code []kernel.Instr) {
 	for _, lane := range p.Outputs {
 		c.outputs = append(c.outputs, window{c.newSlot(), lane.Size()})
 	}
+	constants := map[scratch]int{} // code that may be skipped repeats them
 	for _, instr := range slices.Backward(code) {
 		switch instr.Kind {
 		case kernel.Store:
@@ -76,7 +77,11 @@ func (c *compiler) bindWindows(p *kernel.Program, code []kernel.Instr) {
 		case kernel.Load:
 			c.slotOf[instr.Dst] = c.inputs[instr.Imm].slot
 		case kernel.Const:
-			c.slotOf[instr.Dst] = c.newScratch(c.regs[instr.Dst].Size(), instr.Imm)
+			constant := scratch{size: c.regs[instr.Dst].Size(), fill: instr.Imm}
+			if _, ok := constants[constant]; !ok {
+				constants[constant] = c.newScratch(constant.size, constant.fill)
+			}
+			c.slotOf[instr.Dst] = constants[constant]
 		}
 	}
 }
