@@ -128,7 +128,8 @@ FORMULAS = [
     "a*b + c", "a - b - c", "-a**2", "2**abs(b % 3)", "a / (abs(b) + 1) * c", "1 - a % 7 // 2 * -c", "+a - -b * ~(c > 0)",
     "a < b + 1", "(a > 0) & (b > 0) | (c > 0) ^ (a > b)", "a * (1 - 1/4)", "a * 2**3**2 / 1e3", "a + pi*e", "a * (2 + 1j)",
     "where(a > b, a, c)", "where(c, 1, a)", "where(a > 0, 1, 0.5)", "where(a > 0, a, float32(b))", "clip(a, -3, 20)",
-    "clip(a, -1000, 1000)", "clip(a, c, 2.5)", "maximum(a, 0) - minimum(b, c)", "sign(a) * floor(sqrt(abs(b)))",
+    "clip(a, -1000, 1000)", "clip(a, c, 2.5)", "clip(a, 0.5, float32(c))", "clip(a, 300, 400.5)",
+    "maximum(a, 0) - minimum(b, c)", "sign(a) * floor(sqrt(abs(b)))",
     "int16(a) << 2 + 1 >> 1 & 0xff | 1", "uint64(abs(a)) ^ 2**64 - 1", "a + -7 // 2 + -7 % 3 + (1 << 70 >> 68)"]
 
 

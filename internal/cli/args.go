@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"tensorctl/internal/expr"
 	"tensorctl/internal/literal"
 )
 
@@ -42,8 +43,11 @@ func shieldOperands(root *cobra.Command, args []string) []string {
 			i++
 		}
 	}
+	if len(words) == 0 {
+		return args // the command's name was a flag's value
+	}
 	if cmd.Name() == evalName && (len(words) == 1 || isBinding(words[1])) {
-		if i := negatedExpression(flags, options); i >= 0 {
+		if i := negatedExpression(flags, options, words[1:]); i >= 0 {
 			words = slices.Insert(words, 1, options[i][0])
 			options = slices.Delete(options, i, i+1)
 		}
@@ -51,15 +55,20 @@ func shieldOperands(root *cobra.Command, args []string) []string {
 	return slices.Concat(words[:1], slices.Concat(options...), []string{"--"}, words[1:])
 }
 
-// negatedExpression returns which of the seeming flags is eval's expression,
-// or -1. One that cannot be a flag goes before one that can, such as -tanh(x).
-func negatedExpression(flags *pflag.FlagSet, options [][]string) int {
-	short := func(option []string) bool { return len(option) == 1 && !strings.HasPrefix(option[0], "--") }
-	unknown := func(option []string) bool { return short(option) && flags.ShorthandLookup(option[0][1:2]) == nil }
-	if i := slices.IndexFunc(options, unknown); i >= 0 {
-		return i
+// negatedExpression returns which of the seeming flags is eval's expression, or
+// -1: one that parses with the bindings, or else the likeliest to be a faulty one.
+func negatedExpression(flags *pflag.FlagSet, options [][]string, bindings []string) int {
+	names, _, _ := parseBindings(bindings) // the command reports a bad one
+	for _, fits := range []func(arg string) bool{
+		func(arg string) bool { _, err := expr.Parse(arg, names); return err == nil },
+		func(arg string) bool { return arg[1] != '-' && flags.ShorthandLookup(arg[1:2]) == nil },
+		func(arg string) bool { return arg[1] != '-' && len(arg) > 2 },
+	} {
+		if i := slices.IndexFunc(options, func(option []string) bool { return len(option) == 1 && fits(option[0]) }); i >= 0 {
+			return i
+		}
 	}
-	return slices.IndexFunc(options, func(option []string) bool { return short(option) && len(option[0]) > 2 })
+	return -1
 }
 
 func isNegativeOperand(arg string) bool {

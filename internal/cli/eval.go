@@ -24,7 +24,8 @@ has Python's operators and precedence, numbers, [lists], pi and e. Quote it.
   Casts       any dtype's name, as in f32(x)
 %s
 Every NAME must be used. Arithmetic on numbers alone gives a number, which takes
-the dtype of the tensor that it meets.`
+the dtype of the tensor that it meets; until then, as in Python, integers do not
+wrap.`
 
 func (a *app) evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -41,7 +42,10 @@ func (a *app) evalCommand() *cobra.Command {
 	overflow := addOverflowFlag(flags, "warn, but error for casts and --dtype")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		names, values, err := parseBindings(args)
+		if isBinding(args[0]) {
+			return fmt.Errorf("%.60q stands where the expression should; write tensorctl eval 'x + 1' x=a.npy", args[0])
+		}
+		names, values, err := parseBindings(args[1:])
 		if err != nil {
 			return err
 		}
@@ -66,12 +70,8 @@ func isBinding(arg string) bool {
 	return ok && expr.IsName(name) && !strings.HasPrefix(operand, "=")
 }
 
-// parseBindings reads the arguments after the expression, which is the first.
 func parseBindings(args []string) (names, operands []string, err error) {
-	if isBinding(args[0]) {
-		return nil, nil, fmt.Errorf("%.60q stands where the expression should; write tensorctl eval 'x + 1' x=a.npy", args[0])
-	}
-	for _, arg := range args[1:] {
+	for _, arg := range args {
 		name, operand, _ := strings.Cut(arg, "=")
 		switch {
 		case !isBinding(arg):

@@ -23,12 +23,16 @@ var pinned string
 // each conversion, with the start of the SHA-256 of its output on Samples.
 func Hashes(t *testing.T, device kernel.Device) string {
 	t.Helper()
-	const n = 56 // enough for every special value and some others
+	const n, complexN = 56, 100 // enough for every special value and some others
 	var table strings.Builder
 	add := func(c Case) { fmt.Fprintf(&table, "%.8x %s\n", sha256.Sum256(c.Run(t, device).Output), c.Name) }
 	for _, op := range ops.All {
 		for _, dtype := range tensor.DTypes() {
-			if c, defined := Operation(op, convert.Wrap, n, slices.Repeat([]tensor.DType{dtype}, op.Arity())...); defined {
+			count := n
+			if dtype.Kind() == tensor.Complex {
+				count = complexN
+			}
+			if c, defined := Operation(op, convert.Wrap, count, slices.Repeat([]tensor.DType{dtype}, op.Arity())...); defined {
 				add(c)
 			}
 		}

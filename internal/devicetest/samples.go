@@ -27,14 +27,8 @@ var (
 // and arbitrary bits by turns. A seed gives the same elements on every machine.
 func Samples(dtype tensor.DType, n int, seed uint64) []byte {
 	random := rand.New(rand.NewPCG(seed, uint64(dtype)))
-	size := dtype.Size()
 	if dtype.Kind() == tensor.Complex {
-		re, im := Samples(dtype.Part(), n, seed), Samples(dtype.Part(), n, seed+1)
-		var data []byte
-		for i := range n {
-			data = append(append(data, re[i*size/2:][:size/2]...), im[random.IntN(n)*size/2:][:size/2]...)
-		}
-		return data
+		return complexSamples(dtype.Part(), n, seed, random)
 	}
 
 	var words []uint64
@@ -62,6 +56,21 @@ func Samples(dtype tensor.DType, n int, seed uint64) []byte {
 	var data []byte
 	for _, word := range words[:n] {
 		data = dtype.AppendBits(data, word)
+	}
+	return data
+}
+
+// complexSamples takes by turns a pairing of special parts, while those last, and two samples.
+func complexSamples(part tensor.DType, n int, seed uint64, random *rand.Rand) (data []byte) {
+	special := []float64{0, math.Inf(1), math.NaN(), 2, math.Copysign(0, -1), math.Inf(-1), -1}
+	re, im, size := Samples(part, n, seed), Samples(part, n, seed+1), part.Size()
+	for i := range n {
+		if pairing := i / 2; i%2 == 0 && pairing < len(special)*len(special) {
+			data = part.AppendBits(data, part.Round(special[pairing%len(special)]))
+			data = part.AppendBits(data, part.Round(special[pairing/len(special)]))
+		} else {
+			data = append(append(data, re[random.IntN(n)*size:][:size]...), im[random.IntN(n)*size:][:size]...)
+		}
 	}
 	return data
 }

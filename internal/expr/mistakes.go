@@ -13,11 +13,13 @@ import (
 	"tensorctl/internal/tensor"
 )
 
+const insteadOfNot = "write ~(a) for a bool, or a == 0 for a number"
+
 // habits is what to write in place of a token that other languages would take.
 var habits = map[string]string{
 	"and": "write (a) & (b)", "&&": "write (a) & (b)",
 	"or": "write (a) | (b)", "||": "write (a) | (b)",
-	"!":  "write ~(a)",
+	"!":  insteadOfNot,
 	"if": "write where(condition, a, b)", "?": "write where(condition, a, b)",
 	"=": "write == to compare, and give NAME=OPERAND as an argument after the expression",
 	".": "there are no attributes or methods, so write exp(x) for np.exp(x) or x.exp()",
@@ -27,6 +29,12 @@ var habits = map[string]string{
 
 // otherNames is functions that go by a name which is not near their own.
 var otherNames = map[string]string{"ln": "log", "clamp": "clip", "select": "where"}
+
+// These are no slips of the finger, so the nearest name would be the wrong function.
+var (
+	reductions = strings.Fields("sum mean std var norm any all dot")
+	absent     = strings.Fields("tan sinh cosh asin acos atan arcsin arccos arctan asinh acosh atanh exp2 cbrt fmin fmax")
+)
 
 // unexpected is the error for a token that cannot come next.
 func (p *parser) unexpected(wanted string) error {
@@ -53,7 +61,7 @@ func (p *parser) unknownName(t token) error {
 	case p.token.text == "." || p.token.text == "/" && strings.Contains(p.source, ".npy"):
 		advice = "a file needs a name, as in eval 'x + 1' x=a.npy"
 	case t.text == "not":
-		return errorAt(p.source, t.start, "not is a function here; write not(a) or ~(a)")
+		return errorAt(p.source, t.start, "not is no operator here; %s", insteadOfNot)
 	case similar != "":
 		advice = fmt.Sprintf("did you mean %s? If not, %s", similar, advice)
 	case f != nil:
@@ -76,9 +84,9 @@ func (p *parser) unknownFunction(t token) error {
 	switch {
 	case slices.Contains(p.names, t.text):
 		advice = fmt.Sprintf("it is an operand, and a product needs its *, as in %.40s*(...)", t.text)
-	case slices.Contains([]string{"sum", "mean", "std", "var", "norm", "any", "all", "dot"}, t.text):
+	case slices.Contains(reductions, t.text):
 		advice = "every function is elementwise, so none reduces a tensor"
-	case similar != "":
+	case similar != "" && !slices.Contains(absent, t.text):
 		advice = fmt.Sprintf("did you mean %s?", similar)
 	}
 	return errorAt(p.source, t.start, "unknown function %.40q; %s", t.text, advice)

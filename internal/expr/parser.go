@@ -12,9 +12,8 @@ import (
 const maxDepth = 200
 
 // levels maps Python's binary operators to operations, the loosest first. The
-// unary operators and ** bind more tightly than all of these.
+// comparisons are looser still, and the prefixes and ** bind more tightly.
 var levels = []map[string]string{
-	comparisons: {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"},
 	{"|": "or"},
 	{"^": "xor"},
 	{"&": "and"},
@@ -23,11 +22,10 @@ var levels = []map[string]string{
 	{"*": "mul", "/": "div", "//": "floordiv", "%": "mod"},
 }
 
-const comparisons = 0
-
 var (
-	prefixes  = map[string]string{"-": "neg", "~": "not"}
-	constants = map[string]float64{"pi": math.Pi, "e": math.E}
+	comparisons = map[string]string{"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+	prefixes    = map[string]string{"-": "neg", "~": "not"}
+	constants   = map[string]float64{"pi": math.Pi, "e": math.E}
 )
 
 type parser struct {
@@ -69,7 +67,32 @@ func (p *parser) operation(name string, start int, operator token, args ...*node
 	return &node{start: start, end: p.previous.end(), at: operator.start, function: functionNamed(name), args: args}
 }
 
-func (p *parser) expression() (*node, error) { return p.binary(0) }
+// expression is the loosest level, the comparisons, in which a < b < c is (a < b) & (b < c).
+func (p *parser) expression() (*node, error) {
+	start := p.token.start
+	left, err := p.binary(0)
+	result := left
+	for err == nil && comparisons[p.token.text] != "" {
+		operator := p.token
+		p.advance()
+		rightStart := p.token.start
+		var right *node
+		if right, err = p.binary(0); err != nil {
+			break
+		}
+		// Nobody means by x > 1 & x < 3 the chain that it is, and NumPy refuses it.
+		if bare, inner := right.start == rightStart, p.source[right.at]; bare && isLogic(inner) && comparisons[p.token.text] != "" {
+			return nil, errorAt(p.source, right.at, "%c binds more tightly than the comparisons around it; put each of those in parentheses", inner)
+		}
+		if name := comparisons[operator.text]; left == result {
+			result = p.operation(name, start, operator, left, right)
+		} else {
+			result = p.operation("and", start, operator, result, p.operation(name, left.start, operator, left, right))
+		}
+		left = right
+	}
+	return result, err
+}
 
 func (p *parser) binary(level int) (*node, error) {
 	if level == len(levels) {
@@ -77,23 +100,17 @@ func (p *parser) binary(level int) (*node, error) {
 	}
 	start := p.token.start
 	result, err := p.binary(level + 1)
-	for left := result; err == nil && levels[level][p.token.text] != ""; {
-		operator, name := p.token, levels[level][p.token.text]
+	for err == nil && levels[level][p.token.text] != "" {
+		operator := p.token
 		p.advance()
 		var right *node
-		if right, err = p.binary(level + 1); err != nil {
-			break
-		}
-		if level == comparisons && left != result {
-			// a < b < c is (a < b) & (b < c).
-			result = p.operation("and", start, operator, result, p.operation(name, left.start, operator, left, right))
-		} else {
-			result = p.operation(name, start, operator, result, right)
-		}
-		left = right
+		right, err = p.binary(level + 1)
+		result = p.operation(levels[level][operator.text], start, operator, result, right)
 	}
 	return result, err
 }
+
+func isLogic(operator byte) bool { return operator == '&' || operator == '|' || operator == '^' }
 
 func (p *parser) unary() (*node, error) {
 	operator := p.token
@@ -190,6 +207,10 @@ func (p *parser) call(name token) (*node, error) {
 	}
 	if len(args) != len(f.params) {
 		return nil, errorAt(p.source, name.start, "%s is given %s; write %s", name.text, arguments(len(args)), f.usage(name.text))
+	}
+	// Python's not is an operator that would take in all that follows.
+	if name.text == "not" && !slices.Contains([]string{"", ")", ","}, p.token.text) {
+		return nil, errorAt(p.source, name.start, "it is unclear where this not ends; %s", insteadOfNot)
 	}
 	return p.operation(name.text, name.start, name, args...), nil
 }

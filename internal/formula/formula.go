@@ -120,7 +120,7 @@ func names(terms []Term, separator string) string {
 // Convert returns t as the dtype to, or as its own if that is 0. With round,
 // floats first go to the nearest whole number.
 func (f *Formula) Convert(t Term, to tensor.DType, round bool) (Term, error) {
-	t, err := f.typed(t)
+	t, err := f.typed(t.onTheWayTo(to))
 	if err != nil {
 		return Term{}, err
 	}

@@ -3,6 +3,7 @@ package formula
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/big"
 	"slices"
 
@@ -59,10 +60,23 @@ func (f *Formula) makeRoom(n literal.Number, dtype tensor.DType) string {
 		}
 		return "compute with --dtype " + wider.String()
 	}
-	return "convert the other operand to a dtype that holds it, or " + asFloat(n)
+	return "convert any other operand to a dtype that holds it, or " + asFloat(n)
 }
 
 func asFloat(literal.Number) string { return "write it with a decimal point to make it a float" }
+
+// onTheWayTo makes a float64 of an integer that no integer dtype holds, if it is
+// bound for a floating one. It rounds to that dtype's digits, and so only once.
+func (t Term) onTheWayTo(dtype tensor.DType) Term {
+	n := t.integer()
+	if n == nil || n.IsInt64() || n.IsUint64() || dtype.Kind() < tensor.Floating {
+		return t
+	}
+	if x, _ := new(big.Float).SetPrec(uint(dtype.Digits())).SetInt(n).Float64(); !math.IsInf(x, 0) {
+		t.literal = number(literal.Float(x)).literal
+	}
+	return t
+}
 
 // typed gives a literal the dtype that it has on its own.
 func (f *Formula) typed(t Term) (Term, error) {
@@ -102,10 +116,14 @@ func misfit(n literal.Number, dtype tensor.DType, fit literal.Fit) string {
 		literal.HasFraction:      "is not a whole number, so it does not fit",
 		literal.HasImaginaryPart: "has an imaginary part, so it does not fit",
 	}[fit]
-	if fit == literal.BecomesInfinite || fit == literal.OutOfRange {
-		return fmt.Sprintf("%s %s %s", n.Text, problem, withRange(dtype))
+	digits := n.Text
+	if len(digits) > 64 {
+		digits = digits[:40] + "..."
 	}
-	return fmt.Sprintf("%s %s %s", n.Text, problem, dtype)
+	if fit == literal.BecomesInfinite || fit == literal.OutOfRange {
+		return fmt.Sprintf("%s %s %s", digits, problem, withRange(dtype))
+	}
+	return fmt.Sprintf("%s %s %s", digits, problem, dtype)
 }
 
 // standIns deals with a comparison against an integer literal beyond the

@@ -85,7 +85,7 @@ func (f fault) problem(operand []byte) string {
 	return fmt.Sprintf("does not fit %s; choose another --dtype, or allow it with %s", withRange(f.Result), policies)
 }
 
-// Warnings returns a line for each check that was set.
+// Warnings returns a line for each check that was set, but none twice.
 func (r Result) Warnings(tallies []kernel.Tally) []string {
 	var warnings []string
 	for check, tally := range tallies {
@@ -97,7 +97,9 @@ func (r Result) Warnings(tallies []kernel.Tally) []string {
 			count += fmt.Sprintf(", first at index %s,", r.Job.Index(tally.First))
 		}
 		fault := r.fault(check)
-		warnings = append(warnings, fmt.Sprintf("%s: %s %s", fault.origin, count, fault.consequence()))
+		if warning := fmt.Sprintf("%s: %s %s", fault.origin, count, fault.consequence()); !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
 	}
 	return warnings
 }

@@ -174,7 +174,7 @@ func TestComplexQuotientIsCloseWhereverItIsRepresentable(t *testing.T) {
 			return new(big.Rat).SetFloat64(value(0)), new(big.Rat).SetFloat64(value(1))
 		}
 		mul := func(x, y *big.Rat) *big.Rat { return new(big.Rat).Mul(x, y) }
-		c, got := operation(t, "div", dtype, dtype, convert.Warn, 40)
+		c, got := operation(t, "div", dtype, dtype, convert.Warn, 130)
 		compared := 0
 		for i := range c.N {
 			a, b := parts(c.Inputs[0], i)

@@ -21,8 +21,8 @@ type Signature []tensor.DType
 // Resolve chooses the dtypes to compute in. want is the dtype asked of the
 // result, or 0: the operation computes in it if that loses nothing.
 func (op *Op) Resolve(want tensor.DType, operands ...Type) (Signature, error) {
-	x, y := operands[0], operands[len(operands)-1] // an operand is its own common dtype
-	common := Common(x, y)
+	x, y := operands[0], operands[len(operands)-1]
+	common := Common(operands...)
 	dtype := common
 	switch {
 	case op.Group == Comparison:
@@ -48,22 +48,23 @@ func (op *Op) refusal(x, y Type, common tensor.DType) error {
 	return fmt.Errorf("%s is not defined for %s; %s", op.Name, what, cmp.Or(op.instead, "convert to a real dtype first"))
 }
 
-// Common returns the dtype to which two operands are promoted.
-func Common(x, y Type) tensor.DType {
-	if x.Weak && !y.Weak {
-		x, y = y, x
+// Common returns the dtype to which operands are promoted.
+func Common(operands ...Type) tensor.DType {
+	var strong, weak tensor.DType
+	for _, operand := range operands {
+		if operand.Weak {
+			weak = max(weak, operand.DType) // the defaults of literals rise with their kinds
+		} else {
+			strong = tensor.Promote(cmp.Or(strong, operand.DType), operand.DType)
+		}
 	}
 	switch {
-	case !y.Weak:
-		return tensor.Promote(x.DType, y.DType)
-	case x.Weak:
-		return max(x.DType, y.DType) // the defaults of literals rise with their kinds
-	case y.DType.Kind() <= x.DType.Kind():
-		return x.DType
-	case x.DType.Kind() == tensor.Floating:
-		return tensor.Promote(x.DType, tensor.Complex64)
+	case weak.Kind() <= strong.Kind():
+		return strong
+	case strong.Kind() == tensor.Floating:
+		return tensor.Promote(strong, tensor.Complex64)
 	}
-	return y.DType
+	return weak
 }
 
 func widest(integer tensor.DType) tensor.DType {

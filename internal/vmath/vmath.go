@@ -3,9 +3,9 @@
 //
 // A transcendental function has two programs. The narrow one, for F32, works in
 // plain F64. The wide one, for F64, carries each sensitive step in two F64.
-// Either way the result is rounded once from a value that is within a small
-// fraction of its last place, and so is exact wherever it can be. Zeros,
-// infinities and NaN give what C99's Annex F lays down.
+// Either way the result is rounded from a value that is within a small fraction
+// of its last place, and so is exact wherever it can be. Zeros, infinities and
+// NaN give what C99's Annex F lays down.
 package vmath
 
 import (
