@@ -34,7 +34,7 @@ test-race:
 test-arm64:
 	CGO_ENABLED=0 GOARCH=arm64 go test -tags nocuda -exec qemu-aarch64-static ./internal/cpu ./internal/convert ./internal/ops
 
-# The figures in docs/numerics.md. It takes about a quarter of an hour on two cores.
+# The figures in docs/numerics.md. It takes about an hour of processor time.
 accuracy:
 	go test -count=1 -timeout 0 -v ./internal/accuracy -thorough
 

@@ -83,8 +83,9 @@ func TestEveryNarrowInput(t *testing.T) {
 					out := run(data)
 					for i := range batch {
 						x, got := f.at(data, i), f.at(out, i)
-						// Only a result that may be the worst yet is worth its true value.
-						if f.roughULPs(got, fn.estimate(x, 1)) > w.ulps {
+						// Only a result that may be the worst yet is worth its true value. The
+						// first errors creep up over millions of inputs, and most never count.
+						if rough := f.roughULPs(got, fn.estimate(x, 1)); rough > w.ulps && (rough > 0.5 || rough > w.ulps+1e-4) {
 							w.note(fn.ulps(f, got, x, 1), x, 1, got)
 						}
 					}
