@@ -26,9 +26,10 @@ cuda:
 test:
 	go test ./...
 
-# By default each process that a script starts would sleep for a second as it exits.
+# The tests that start goroutines, less the sweeps over dtypes. By default each process
+# that a script starts would sleep for a second as it exits.
 test-race:
-	GORACE=atexit_sleep_ms=0 go test -race ./...
+	GORACE=atexit_sleep_ms=0 go test -race -skip 'NumPys|BitForBit' ./cmd/... $(addprefix ./internal/,atomicfile cli engine source)
 
 # The pinned hashes and the arithmetic, on an emulated arm64. Needs qemu-user-static.
 test-arm64:
