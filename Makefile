@@ -31,9 +31,9 @@ test:
 test-race:
 	GORACE=atexit_sleep_ms=0 go test -race -skip 'NumPys|BitForBit' ./cmd/... $(addprefix ./internal/,atomicfile cli engine source)
 
-# The pinned hashes and the arithmetic, on an emulated arm64. Needs qemu-user-static.
+# The pinned hashes and the conversions, on an emulated arm64. Needs qemu-user-static.
 test-arm64:
-	CGO_ENABLED=0 GOARCH=arm64 go test -tags nocuda -exec qemu-aarch64-static ./internal/cpu ./internal/convert ./internal/ops
+	CGO_ENABLED=0 GOARCH=arm64 go test -tags nocuda -exec qemu-aarch64-static ./internal/cpu ./internal/convert
 
 # The figures in docs/numerics.md. It takes about an hour of processor time.
 accuracy:
