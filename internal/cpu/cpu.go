@@ -68,11 +68,7 @@ func (d *Device) Level() Level { return d.set.level }
 
 // Compile implements kernel.Device.
 func (d *Device) Compile(p *kernel.Program, capacity int) (kernel.Runner, error) {
-	r := &runner{bulk: newMachine(p, d.set, capacity)}
-	if d.set.multiple > 1 {
-		r.tail = newMachine(p, portable, d.set.multiple)
-	}
-	return r, nil
+	return &runner{program: p, bulk: newMachine(p, d.set, capacity)}, nil
 }
 
 // ReadsInPlace implements kernel.Device.
@@ -83,7 +79,11 @@ func (*Device) Close() error { return nil }
 
 // runner leaves what does not fill a vector to portable loops, so no loop ever
 // touches a byte beyond its buffers.
-type runner struct{ bulk, tail *machine }
+type runner struct {
+	program *kernel.Program
+	bulk    *machine
+	tail    *machine // made on demand: few tiles need it, and unfused it is the larger
+}
 
 func (*runner) Buffer(size int) ([]byte, error) { return alignedBytes(size), nil }
 
@@ -92,6 +92,9 @@ func (r *runner) Run(n int, in, out [][]byte, tallies []kernel.Tally) error {
 	whole := n - n%r.bulk.set.multiple
 	r.bulk.run(0, whole, in, out, tallies)
 	if whole < n {
+		if r.tail == nil {
+			r.tail = newMachine(r.program, portable, r.bulk.set.multiple)
+		}
 		r.tail.run(whole, n, in, out, tallies)
 	}
 	return nil
