@@ -66,13 +66,13 @@ func (f *Formula) makeRoom(n literal.Number, dtype tensor.DType) string {
 func asFloat(literal.Number) string { return "write it with a decimal point to make it a float" }
 
 // onTheWayTo makes a float64 of an integer that no integer dtype holds, if it is
-// bound for a floating one. It rounds to that dtype's digits, and so only once.
+// bound for a floating one.
 func (t Term) onTheWayTo(dtype tensor.DType) Term {
 	n := t.integer()
 	if n == nil || n.IsInt64() || n.IsUint64() || dtype.Kind() < tensor.Floating {
 		return t
 	}
-	if x, _ := new(big.Float).SetPrec(uint(dtype.Digits())).SetInt(n).Float64(); !math.IsInf(x, 0) {
+	if x := t.literal.Values[0].RealFor(dtype); !math.IsInf(x, 0) {
 		t.literal = number(literal.Float(x)).literal
 	}
 	return t

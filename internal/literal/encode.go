@@ -75,11 +75,18 @@ func Decode(dtype tensor.DType, element []byte) Number {
 	return Integer(new(big.Int).SetUint64(word))
 }
 
-func (n Number) appendReal(dst []byte, dtype tensor.DType) ([]byte, Fit) {
-	x := n.Re
-	if n.Int != nil {
-		x, _ = new(big.Float).SetPrec(uint(dtype.Digits())).SetInt(n.Int).Float64()
+// RealFor returns n's real part as a float64 that a floating dtype takes without
+// rounding it twice: an integer is rounded straight to that dtype's digits.
+func (n Number) RealFor(dtype tensor.DType) float64 {
+	if n.Int == nil {
+		return n.Re
 	}
+	x, _ := new(big.Float).SetPrec(uint(dtype.Digits())).SetInt(n.Int).Float64()
+	return x
+}
+
+func (n Number) appendReal(dst []byte, dtype tensor.DType) ([]byte, Fit) {
+	x := n.RealFor(dtype)
 	word := dtype.Round(x)
 	fit := n.loss
 	switch rounded := dtype.Float(word); {

@@ -20,7 +20,7 @@ func ofFloat(compute unary) body {
 // only in the sign of zero, which mergeSigns decides.
 func pickFloat(prefers, mergeSigns binary) body {
 	return floatwise(func(x, y kernel.Value) kernel.Value {
-		picked := prefers(x, y).Or(x.IsNumber().Not()).Select(x, y)
+		picked := prefers(x, y).Or(isNaN(x)).Select(x, y)
 		return x.Eq(y).Select(mergeSigns(x, y), picked)
 	})
 }

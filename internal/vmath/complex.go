@@ -52,8 +52,8 @@ func smith(x, y Complex) Complex {
 	}
 }
 
-// safeScale returns a power of two that takes x away from both ends of F64,
-// where the sums in smith would overflow or lose digits.
+// safeScale returns an even power of two that takes x away from both ends of
+// F64, where sums of its parts would overflow or lose digits.
 func (x Complex) safeScale() kernel.Value {
 	f := x.Re.Float
 	re, im := x.Re.Abs(), x.Im.Abs()

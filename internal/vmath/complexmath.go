@@ -25,7 +25,7 @@ func (x Complex) Sign() Complex {
 func (x Complex) Sqrt() Complex {
 	z := x.resize(kernel.F64)
 	f := z.Re.Float
-	by := z.safeScale() // an even power of two
+	by := z.safeScale()
 	scaled := z.scale(by)
 	greater := scaled.Re.Abs().Add(scaled.Abs()).Mul(f(0.5)).Sqrt().Div(by.Sqrt())
 	lesser := z.Im.Abs().Div(greater.Add(greater)).AndNot(greater.IsZero())

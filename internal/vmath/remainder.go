@@ -10,7 +10,7 @@ import (
 func Fmod(x, y kernel.Value) kernel.Value {
 	rest, divisor := x.Resize(kernel.F64).Abs(), y.Resize(kernel.F64).Abs()
 	f := rest.Float
-	defined := rest.Lt(f(math.Inf(1))).And(divisor.Gt(f(0)))
+	defined := rest.Lt(infinity(rest)).And(divisor.Gt(f(0)))
 
 	normal := divisor.Lt(f(0x1p-1022)).Select(divisor.Mul(f(0x1p54)), divisor)
 	significand := normal.And(rest.Word(fractionMask)).Or(f(0x1p-50))
