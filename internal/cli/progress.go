@@ -48,7 +48,7 @@ func (b *progressBar) draw() {
 		return
 	}
 	b.timer.Reset(progressInterval)
-	done, total := b.progress.Done.Load(), b.progress.Total.Load()
+	done, total := b.progress.Done.Load(), max(b.progress.Total.Load(), b.progress.Foreseen.Load())
 	if waiting := done == 0 && total == 0; waiting || stdio.InBackground(b.terminal) {
 		return
 	}

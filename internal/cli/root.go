@@ -48,7 +48,8 @@ func (a *app) rootCommand() *cobra.Command {
 	a.addGlobalFlags(root.PersistentFlags())
 	root.SetFlagErrorFunc(explainFlagError)
 
-	addGroup(root, groupMake, a.arangeCommand(), a.scalarCommand(), a.convertCommand(), a.evalCommand(), a.fromRawCommand(), a.toRawCommand())
+	addGroup(root, groupMake, a.arangeCommand(), a.scalarCommand(), a.randomCommand(),
+		a.convertCommand(), a.evalCommand(), a.fromRawCommand(), a.toRawCommand())
 	addGroup(root, groupInspect, a.infoCommand(), a.printCommand(), a.devicesCommand())
 	for _, op := range ops.All {
 		addGroup(root, string(op.Group), a.operationCommand(op))

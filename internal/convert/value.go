@@ -35,9 +35,15 @@ func (b *Builder) Checks() int { return len(b.faults) }
 
 // Finish returns the program that writes v, and what each of its checks means.
 func (b *Builder) Finish(v Value) (*kernel.Program, []Fault) {
-	b.kernel.Output(v.pack())
+	b.Output(v)
 	return b.kernel.Program(), b.faults
 }
+
+// Output adds an output whose element is v.
+func (b *Builder) Output(v Value) { b.kernel.Output(v.pack()) }
+
+// Kernel returns the builder underneath, for a program whose checks are not faults.
+func (b *Builder) Kernel() *kernel.Builder { return b.kernel }
 
 // Input adds an input and returns its element.
 func (b *Builder) Input(dtype tensor.DType) Value {

@@ -127,6 +127,14 @@ var avx2Loops = map[string]kernel.Loop{
 	"pow_unusual_f64":     powUnusualF64AVX2,
 }
 
+var avx2Folds = map[fold]foldLoop{
+	"least":    leastAVX2,
+	"greatest": greatestAVX2,
+	"sum":      sumAVX2,
+	"squares":  squaresAVX2,
+	"dot":      dotAVX2,
+}
+
 func countAVX2(n int, masks unsafe.Pointer) int
 
 func addF32AVX2(n int, dst, a, b, c unsafe.Pointer)
@@ -242,3 +250,8 @@ func powIsUnusualF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func powIsUnusualF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func powUnusualF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func powUnusualF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func leastAVX2(into *[16]float64, x, y []float64, origin float64)
+func greatestAVX2(into *[16]float64, x, y []float64, origin float64)
+func sumAVX2(into *[16]float64, x, y []float64, origin float64)
+func squaresAVX2(into *[16]float64, x, y []float64, origin float64)
+func dotAVX2(into *[16]float64, x, y []float64, origin float64)

@@ -5259,6 +5259,192 @@ trip:
 	VZEROUPPER
 	RET
 
+// func leastAVX2(into *[16]float64, x []float64, y []float64, origin float64)
+// Requires: AVX, AVX2, SSE2
+TEXT ·leastAVX2(SB), NOSPLIT, $0-64
+	MOVQ         into+0(FP), AX
+	MOVQ         x_len+16(FP), CX
+	MOVQ         x_base+8(FP), DX
+	MOVQ         y_base+32(FP), BX
+	MOVSD        origin+56(FP), X0
+	VBROADCASTSD X0, Y0
+	XORQ         BX, BX
+	VMOVUPD      (AX), Y0
+	VMOVUPD      32(AX), Y1
+	VMOVUPD      64(AX), Y2
+	VMOVUPD      96(AX), Y3
+
+trip:
+	VMOVUPD (DX)(BX*8), Y4
+	VMINPD  Y0, Y4, Y0
+	VMOVUPD 32(DX)(BX*8), Y4
+	VMINPD  Y1, Y4, Y1
+	VMOVUPD 64(DX)(BX*8), Y4
+	VMINPD  Y2, Y4, Y2
+	VMOVUPD 96(DX)(BX*8), Y4
+	VMINPD  Y3, Y4, Y3
+	ADDQ    $0x10, BX
+	CMPQ    BX, CX
+	JLT     trip
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func greatestAVX2(into *[16]float64, x []float64, y []float64, origin float64)
+// Requires: AVX, AVX2, SSE2
+TEXT ·greatestAVX2(SB), NOSPLIT, $0-64
+	MOVQ         into+0(FP), AX
+	MOVQ         x_len+16(FP), CX
+	MOVQ         x_base+8(FP), DX
+	MOVQ         y_base+32(FP), BX
+	MOVSD        origin+56(FP), X0
+	VBROADCASTSD X0, Y0
+	XORQ         BX, BX
+	VMOVUPD      (AX), Y0
+	VMOVUPD      32(AX), Y1
+	VMOVUPD      64(AX), Y2
+	VMOVUPD      96(AX), Y3
+
+trip:
+	VMOVUPD (DX)(BX*8), Y4
+	VMAXPD  Y0, Y4, Y0
+	VMOVUPD 32(DX)(BX*8), Y4
+	VMAXPD  Y1, Y4, Y1
+	VMOVUPD 64(DX)(BX*8), Y4
+	VMAXPD  Y2, Y4, Y2
+	VMOVUPD 96(DX)(BX*8), Y4
+	VMAXPD  Y3, Y4, Y3
+	ADDQ    $0x10, BX
+	CMPQ    BX, CX
+	JLT     trip
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumAVX2(into *[16]float64, x []float64, y []float64, origin float64)
+// Requires: AVX, AVX2, SSE2
+TEXT ·sumAVX2(SB), NOSPLIT, $0-64
+	MOVQ         into+0(FP), AX
+	MOVQ         x_len+16(FP), CX
+	MOVQ         x_base+8(FP), DX
+	MOVQ         y_base+32(FP), BX
+	MOVSD        origin+56(FP), X0
+	VBROADCASTSD X0, Y0
+	XORQ         BX, BX
+	VMOVUPD      (AX), Y1
+	VMOVUPD      32(AX), Y2
+	VMOVUPD      64(AX), Y3
+	VMOVUPD      96(AX), Y4
+
+trip:
+	VMOVUPD (DX)(BX*8), Y5
+	VSUBPD  Y0, Y5, Y5
+	VADDPD  Y5, Y1, Y1
+	VMOVUPD 32(DX)(BX*8), Y5
+	VSUBPD  Y0, Y5, Y5
+	VADDPD  Y5, Y2, Y2
+	VMOVUPD 64(DX)(BX*8), Y5
+	VSUBPD  Y0, Y5, Y5
+	VADDPD  Y5, Y3, Y3
+	VMOVUPD 96(DX)(BX*8), Y5
+	VSUBPD  Y0, Y5, Y5
+	VADDPD  Y5, Y4, Y4
+	ADDQ    $0x10, BX
+	CMPQ    BX, CX
+	JLT     trip
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y2, 32(AX)
+	VMOVUPD Y3, 64(AX)
+	VMOVUPD Y4, 96(AX)
+	VZEROUPPER
+	RET
+
+// func squaresAVX2(into *[16]float64, x []float64, y []float64, origin float64)
+// Requires: AVX, AVX2, SSE2
+TEXT ·squaresAVX2(SB), NOSPLIT, $0-64
+	MOVQ         into+0(FP), AX
+	MOVQ         x_len+16(FP), CX
+	MOVQ         x_base+8(FP), DX
+	MOVQ         y_base+32(FP), BX
+	MOVSD        origin+56(FP), X0
+	VBROADCASTSD X0, Y0
+	XORQ         BX, BX
+	VMOVUPD      (AX), Y1
+	VMOVUPD      32(AX), Y2
+	VMOVUPD      64(AX), Y3
+	VMOVUPD      96(AX), Y4
+
+trip:
+	VMOVUPD (DX)(BX*8), Y5
+	VSUBPD  Y0, Y5, Y5
+	VMULPD  Y5, Y5, Y5
+	VADDPD  Y5, Y1, Y1
+	VMOVUPD 32(DX)(BX*8), Y5
+	VSUBPD  Y0, Y5, Y5
+	VMULPD  Y5, Y5, Y5
+	VADDPD  Y5, Y2, Y2
+	VMOVUPD 64(DX)(BX*8), Y5
+	VSUBPD  Y0, Y5, Y5
+	VMULPD  Y5, Y5, Y5
+	VADDPD  Y5, Y3, Y3
+	VMOVUPD 96(DX)(BX*8), Y5
+	VSUBPD  Y0, Y5, Y5
+	VMULPD  Y5, Y5, Y5
+	VADDPD  Y5, Y4, Y4
+	ADDQ    $0x10, BX
+	CMPQ    BX, CX
+	JLT     trip
+	VMOVUPD Y1, (AX)
+	VMOVUPD Y2, 32(AX)
+	VMOVUPD Y3, 64(AX)
+	VMOVUPD Y4, 96(AX)
+	VZEROUPPER
+	RET
+
+// func dotAVX2(into *[16]float64, x []float64, y []float64, origin float64)
+// Requires: AVX, AVX2, SSE2
+TEXT ·dotAVX2(SB), NOSPLIT, $0-64
+	MOVQ         into+0(FP), AX
+	MOVQ         x_len+16(FP), CX
+	MOVQ         x_base+8(FP), DX
+	MOVQ         y_base+32(FP), BX
+	MOVSD        origin+56(FP), X0
+	VBROADCASTSD X0, Y0
+	XORQ         SI, SI
+	VMOVUPD      (AX), Y0
+	VMOVUPD      32(AX), Y1
+	VMOVUPD      64(AX), Y2
+	VMOVUPD      96(AX), Y3
+
+trip:
+	VMOVUPD (DX)(SI*8), Y4
+	VMULPD  (BX)(SI*8), Y4, Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD 32(DX)(SI*8), Y4
+	VMULPD  32(BX)(SI*8), Y4, Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD 64(DX)(SI*8), Y4
+	VMULPD  64(BX)(SI*8), Y4, Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVUPD 96(DX)(SI*8), Y4
+	VMULPD  96(BX)(SI*8), Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	ADDQ    $0x10, SI
+	CMPQ    SI, CX
+	JLT     trip
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VZEROUPPER
+	RET
+
 // func countAVX2(n int, masks uintptr) int
 // Requires: AVX, AVX2
 TEXT ·countAVX2(SB), NOSPLIT, $0-24

@@ -1,5 +1,6 @@
 // Package cpu runs kernel programs on the processor: one instruction at a time
 // over blocks that stay in the L1 cache, each with the fastest loop at hand.
+// It also folds runs of numbers into sums and extremes, for every device.
 package cpu
 
 import (
@@ -43,11 +44,12 @@ type instructionSet struct {
 	multiple int
 	// loops holds primitives and routines by name.
 	loops map[string]kernel.Loop
+	folds map[fold]foldLoop
 	// count returns how many of n 32-bit masks are set.
 	count func(n int, masks unsafe.Pointer) int
 }
 
-var portable = &instructionSet{level: Portable, multiple: 1, count: countPortable}
+var portable = &instructionSet{level: Portable, multiple: 1, folds: portableFolds, count: countPortable}
 
 func countPortable(n int, masks unsafe.Pointer) int {
 	count := 0

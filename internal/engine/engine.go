@@ -55,7 +55,11 @@ type Sink interface {
 }
 
 // Progress counts a job's work in bytes. Any goroutine may watch it.
-type Progress struct{ Done, Total atomic.Int64 }
+type Progress struct {
+	Done, Total atomic.Int64
+	// Foreseen is what Total will reach at least, where many jobs are to come.
+	Foreseen atomic.Int64
+}
 
 // CheckError is the first element at which a fatal check was set.
 type CheckError struct {
@@ -77,8 +81,16 @@ type Engine struct {
 // Run runs a job to its end and returns the tally of each check. Of several
 // failures it returns the one in the earliest tile, however many threads run.
 func (e Engine) Run(job Job, sink Sink) ([]kernel.Tally, error) {
+	return e.run(job, sink, job.Program.Outputs)
+}
+
+// run counts the bytes of the given lanes as progress.
+func (e Engine) run(job Job, sink Sink, counted []kernel.Lane) ([]kernel.Tally, error) {
 	e.Progress = cmp.Or(e.Progress, new(Progress))
 	r := &run{Engine: e, job: job, sink: sink, tallies: make([]kernel.Tally, len(job.Program.Checks))}
+	for _, lane := range counted {
+		r.weight += int64(lane.Size())
+	}
 	if job.Shape.Count() > 0 {
 		if err := cmp.Or(r.compute(), r.close()); err != nil {
 			return nil, err
@@ -95,8 +107,9 @@ func (e Engine) Run(job Job, sink Sink) ([]kernel.Tally, error) {
 // run is the state of one job.
 type run struct {
 	Engine
-	job  Job
-	sink Sink
+	job    Job
+	sink   Sink
+	weight int64 // the progress that an element makes
 
 	shape      tensor.Shape // the job's, reversed for Fortran order
 	feeds      []*feed
@@ -147,16 +160,9 @@ func (r *run) computeBand(band tensor.Box) error {
 		if err == nil && commit != nil {
 			err = t.pass(&committing, commit)
 		}
-		r.Progress.Done.Add(tile.n * r.outputSize())
+		r.Progress.Done.Add(tile.n * r.weight)
 		return err
 	})
-}
-
-func (r *run) outputSize() (size int64) {
-	for _, lane := range r.job.Program.Outputs {
-		size += int64(lane.Size())
-	}
-	return size
 }
 
 func (r *run) close() (err error) {

@@ -64,7 +64,7 @@ func (r *run) plan() error {
 	limits := cmp.Or(r.Limits, usualLimits)
 	r.shape = r.job.inOrder(tensor.Dense(r.job.Shape, r.job.Order)).Shape
 	count := r.shape.Count()
-	r.Progress.Total.Add(count * r.outputSize())
+	r.Progress.Total.Add(count * r.weight)
 
 	var widest, width int64
 	for _, lane := range slices.Concat(r.job.Program.Inputs, r.job.Program.Outputs) {

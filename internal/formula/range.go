@@ -79,10 +79,8 @@ func (f *Formula) buildRange(r Range, dtype tensor.DType, shape tensor.Shape) (c
 }
 
 func (r Range) check(dtype tensor.DType) error {
-	for _, n := range []literal.Number{r.Start, r.Stop, r.Step} {
-		if n.Kind == tensor.Boolean || n.Kind == tensor.Complex || math.IsNaN(n.Re) || math.IsInf(n.Re, 0) {
-			return fmt.Errorf("%s is not a finite real number", n.Text)
-		}
+	if err := finiteReals(r.Start, r.Stop, r.Step); err != nil {
+		return err
 	}
 	direction := cmp.Compare(r.Stop.Re, r.Start.Re)
 	if r.Start.Int != nil && r.Stop.Int != nil {
@@ -99,6 +97,20 @@ func (r Range) check(dtype tensor.DType) error {
 		return fmt.Errorf("START and STEP must be whole numbers for %s; choose a floating --dtype", dtype)
 	}
 	return nil
+}
+
+func finiteReals(numbers ...literal.Number) error {
+	for _, n := range numbers {
+		if n.Kind == tensor.Boolean || n.Kind == tensor.Complex || math.IsNaN(n.Re) || math.IsInf(n.Re, 0) {
+			return fmt.Errorf("%s is not a finite real number", n.Text)
+		}
+	}
+	return nil
+}
+
+// lowWord returns n modulo 2^64.
+func lowWord(n *big.Int) uint64 {
+	return new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64()
 }
 
 func checkEnd(n literal.Number, dtype tensor.DType) error {
@@ -142,9 +154,7 @@ func (r exactRange) at(i int64) literal.Number {
 }
 
 func (r exactRange) values(b *convert.Builder, index kernel.Value, dtype tensor.DType) convert.Value {
-	word := func(n *big.Int) kernel.Value {
-		return index.Word(new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64())
-	}
+	word := func(n *big.Int) kernel.Value { return index.Word(lowWord(n)) }
 	wrapped := word(r.start).Add(index.Mul(word(r.step)))
 	as := func(integer tensor.DType) convert.Value {
 		return b.Cast(convert.Value{DType: integer, Re: wrapped}, dtype, convert.Wrap)

@@ -2,7 +2,6 @@ package source
 
 import (
 	"slices"
-	"unsafe"
 
 	"tensorctl/internal/tensor"
 )
@@ -21,13 +20,13 @@ func rearrange(size int, dst []byte, to tensor.Layout, src []byte, from tensor.L
 	case 1:
 		copyAxes(axes, dst, src)
 	case 2:
-		copyAxes(axes, elements[uint16](dst), elements[uint16](src))
+		copyAxes(axes, tensor.Elements[uint16](dst), tensor.Elements[uint16](src))
 	case 4:
-		copyAxes(axes, elements[uint32](dst), elements[uint32](src))
+		copyAxes(axes, tensor.Elements[uint32](dst), tensor.Elements[uint32](src))
 	case 8:
-		copyAxes(axes, elements[uint64](dst), elements[uint64](src))
+		copyAxes(axes, tensor.Elements[uint64](dst), tensor.Elements[uint64](src))
 	default:
-		copyAxes(axes, elements[[2]uint64](dst), elements[[2]uint64](src))
+		copyAxes(axes, tensor.Elements[[2]uint64](dst), tensor.Elements[[2]uint64](src))
 	}
 }
 
@@ -56,16 +55,7 @@ func loops(to, from tensor.Layout) []axis {
 	return axes
 }
 
-type element interface {
-	uint8 | uint16 | uint32 | uint64 | [2]uint64
-}
-
-func elements[T element](data []byte) []T {
-	var one T
-	return unsafe.Slice((*T)(unsafe.Pointer(&data[0])), len(data)/int(unsafe.Sizeof(one)))
-}
-
-func copyAxes[T element](axes []axis, dst, src []T) {
+func copyAxes[T tensor.Element](axes []axis, dst, src []T) {
 	outer := axes[0]
 	for i := range outer.n {
 		if len(axes) > 2 {
@@ -76,7 +66,7 @@ func copyAxes[T element](axes []axis, dst, src []T) {
 	}
 }
 
-func copyLine[T element](line axis, dst, src []T) {
+func copyLine[T tensor.Element](line axis, dst, src []T) {
 	switch {
 	case line.dst == 1 && line.src == 1:
 		copy(dst[:line.n], src[:line.n])

@@ -50,22 +50,33 @@ func (m memory) Fill(dst []byte, offset int64) error {
 	return nil
 }
 
-type indexes struct{ alwaysWhole }
+type generated struct {
+	alwaysWhole
+	fill func(words []uint64, start int64)
+}
+
+// Generated returns a tensor of a 64-bit dtype whose elements, in C order and
+// from the start'th on, are what fill puts in words.
+func Generated(dtype tensor.DType, shape tensor.Shape, fill func(words []uint64, start int64)) *Tensor {
+	return &Tensor{DType: dtype, Layout: tensor.Dense(shape, tensor.C), Storage: generated{fill: fill}}
+}
+
+func (g generated) Fill(dst []byte, offset int64) error {
+	g.fill(tensor.Elements[uint64](dst), offset/8)
+	return nil
+}
 
 // Indexes returns the int64 tensor whose elements count from 0 in C order.
 func Indexes(shape tensor.Shape) *Tensor {
-	return &Tensor{DType: tensor.Int64, Layout: tensor.Dense(shape, tensor.C), Storage: indexes{}}
-}
-
-func (indexes) Fill(dst []byte, offset int64) error {
-	index, words := uint64(offset)/8, elements[uint64](dst)
-	for ; len(words) >= 4; index, words = index+4, words[4:] {
-		words[0], words[1], words[2], words[3] = index, index+1, index+2, index+3
-	}
-	for i := range words {
-		words[i] = index + uint64(i)
-	}
-	return nil
+	return Generated(tensor.Int64, shape, func(words []uint64, start int64) {
+		index := uint64(start)
+		for ; len(words) >= 4; index, words = index+4, words[4:] {
+			words[0], words[1], words[2], words[3] = index, index+1, index+2, index+3
+		}
+		for i := range words {
+			words[i] = index + uint64(i)
+		}
+	})
 }
 
 type file struct {

@@ -5,9 +5,21 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/x448/float16"
 )
+
+// Element is a Go type as which stored elements can be seen.
+type Element interface {
+	uint8 | uint16 | uint32 | uint64 | [2]uint64 | int64 | float64
+}
+
+// Elements returns the same memory as elements of T.
+func Elements[T Element](data []byte) []T {
+	var one T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(one)))
+}
 
 // Bits returns one little-endian element of at most 8 bytes, zero-extended.
 func Bits(element []byte) uint64 {
