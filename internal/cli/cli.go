@@ -19,14 +19,18 @@ import (
 
 // Exit statuses.
 const (
-	exitDone  = 0
-	exitError = 2
+	exitDone   = 0
+	exitDiffer = 1
+	exitError  = 2
 	// exitClosedPipe is what a shell reports for a process that SIGPIPE ended.
 	exitClosedPipe = 128 + 13
 )
 
 // errReported ends a command that has already said what went wrong.
 var errReported = errors.New("already reported")
+
+// errDiffer ends a comparison that found, and has reported, a difference.
+var errDiffer = errors.New("they differ")
 
 var watchSignals sync.Once
 
@@ -59,6 +63,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func
 	switch err := root.Execute(); {
 	case err == nil:
 		return exitDone
+	case errors.Is(err, errDiffer):
+		return exitDiffer
 	case errors.Is(err, syscall.EPIPE):
 		return exitClosedPipe
 	case !errors.Is(err, errReported):

@@ -37,12 +37,21 @@ func (f parsedFlag[T]) Type() string { return f.placeholder }
 // String is the default that help would show; each flag's text gives its own.
 func (parsedFlag[T]) String() string { return "" }
 
+// explainInvalidValue returns nil for any other kind of error.
+func explainInvalidValue(err error) error {
+	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
+	switch {
+	case !ok:
+		return nil
+	case invalid.GetFlag().NoOptDefVal != "":
+		return fmt.Errorf("--%s takes no value", invalid.GetFlag().Name)
+	}
+	return fmt.Errorf("--%s %q: %w", invalid.GetFlag().Name, invalid.GetValue(), invalid.Unwrap())
+}
+
 func explainFlagError(cmd *cobra.Command, err error) error {
-	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		if invalid.GetFlag().NoOptDefVal != "" {
-			return fmt.Errorf("--%s takes no value", invalid.GetFlag().Name)
-		}
-		return fmt.Errorf("--%s %q: %w", invalid.GetFlag().Name, invalid.GetValue(), invalid.Unwrap())
+	if invalid := explainInvalidValue(err); invalid != nil {
+		return invalid
 	}
 	// A mistyped command has none of its flags.
 	if cmd == cmd.Root() && cmd.Flags().NArg() > 0 {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -10,7 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensorctl/internal/npy"
-	"tensorctl/internal/source"
+	"tensorctl/internal/operand"
+	"tensorctl/internal/report"
 	"tensorctl/internal/tensor"
 	"tensorctl/internal/text"
 )
@@ -19,60 +21,48 @@ func (a *app) infoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "info IN...",
 		Short: "Show dtype, shape and size, from the header alone",
-		Long: `Show each tensor's dtype, shape and size, from its header alone.
+		Long: `Show each tensor's dtype, shape and size, from its header alone. A directory
+stands for the .npy files under it.
 
 A bad file is reported and the rest are still shown; the exit status is then 2.`,
 		Example: `  tensorctl arange 12 --shape 3,4 -o a.npy && tensorctl info a.npy --json`,
 		Args:    operands(1, math.MaxInt),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "write one JSON object a line")
+	selection := addSelectionFlags(cmd.Flags())
 
-	cmd.RunE = func(_ *cobra.Command, args []string) (failed error) {
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		members, failed := a.expand(args, *selection)
 		pathWidth := 0
-		for _, arg := range args {
-			pathWidth = max(pathWidth, len([]rune(text.Printable(arg))))
+		for _, member := range members {
+			pathWidth = max(pathWidth, len([]rune(text.Printable(member.Arg))))
 		}
-		for _, arg := range args {
-			in, err := a.operands.Open(arg)
-			_ = a.operands.Close() // or thousands of files would be open at once
-			switch {
-			case err != nil:
-				a.say(err.Error())
-				failed = errReported
-				continue
-			case *asJSON:
-				err = json.NewEncoder(a.stdout).Encode(describe(arg, in[0].Header))
-			default:
-				_, err = fmt.Fprintf(a.stdout, "%-*s  %s\n", pathWidth, text.Printable(arg), summarize(in[0].Header))
+		out := &printer{app: a}
+		return cmp.Or(out.each(members, func(member operand.Member, in *operand.Operand) (err error) {
+			if *asJSON {
+				return json.NewEncoder(out).Encode(describe(member, in.Header))
 			}
-			if err != nil {
-				return source.Named("standard output", err)
-			}
-		}
-		return failed
+			_, err = fmt.Fprintf(out, "%-*s  %s\n", pathWidth, text.Printable(member.Arg), summarize(in.Header))
+			return err
+		}), failed)
 	}
 	return cmd
 }
 
 // description is a line of info --json.
 type description struct {
-	Path      text.String `json:"path"`
-	DType     text.String `json:"dtype"`
-	Shape     []int64     `json:"shape"`
-	Order     string      `json:"order"`
-	ByteOrder string      `json:"byte_order"`
-	Bytes     int64       `json:"nbytes"`
+	report.Identity
+	Order     string `json:"order"`
+	ByteOrder string `json:"byte_order"`
+	Bytes     int64  `json:"nbytes"`
 }
 
-func describe(path string, h npy.Header) description {
+func describe(member operand.Member, h npy.Header) description {
 	byteOrder := "little"
 	if h.Type.BigEndian {
 		byteOrder = "big"
 	}
-	return description{
-		Path: text.String(path), DType: text.String(h.Type.String()), Shape: append([]int64{}, h.Shape...),
-		Order: h.Order.String(), ByteOrder: byteOrder, Bytes: h.Bytes(),
-	}
+	return description{report.Identify(member, h), h.Order.String(), byteOrder, h.Bytes()}
 }
 
 func summarize(h npy.Header) string {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"io"
+
 	"tensorctl/internal/convert"
 	"tensorctl/internal/engine"
 	"tensorctl/internal/formula"
@@ -8,6 +10,7 @@ import (
 	"tensorctl/internal/npy"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
+	"tensorctl/internal/reduce"
 	"tensorctl/internal/tensor"
 )
 
@@ -26,6 +29,21 @@ func (a *app) onDevice(work func(kernel.Device) error) error {
 		defer a.bar.stop()
 	}
 	return work(device)
+}
+
+// folding is onDevice for a command that sums tensors up.
+func (a *app) folding(work func(reduce.Folder) error) error {
+	return a.onDevice(func(device kernel.Device) error {
+		processor, err := openCPU()
+		if err != nil {
+			return err
+		}
+		return work(reduce.Folder{Engine: a.engine(device), CPU: processor})
+	})
+}
+
+func (a *app) engine(device kernel.Device) engine.Engine {
+	return engine.Engine{Device: device, Threads: a.threadCount(), Progress: &a.progress}
 }
 
 // recipe makes a command's result of its operands.
@@ -65,7 +83,7 @@ func (a *app) compute(device kernel.Device, options output.Options, result formu
 	var tallies []kernel.Tally
 	err := a.write(options, npy.TypeOf(result.DType, false), result.Job.Shape, func(out *output.Output) (err error) {
 		result.Job.Order = out.Order
-		tallies, err = engine.Engine{Device: device, Threads: a.threadCount(), Progress: &a.progress}.Run(result.Job, out)
+		tallies, err = a.engine(device).Run(result.Job, out)
 		return result.Explain(err)
 	})
 	if err != nil {
@@ -93,5 +111,23 @@ func (a *app) write(options output.Options, element npy.Type, shape tensor.Shape
 		return err
 	}
 	a.bar.stop()
+	return out.Commit()
+}
+
+// save writes a stored operand as convert would, as one job among many: to w
+// unless the options have a path.
+func save(e engine.Engine, in *operand.Operand, options output.Options, w io.Writer) error {
+	result, err := conversion(0, false).apply(formula.New(0, nil), []*operand.Operand{in})
+	if err != nil {
+		return err
+	}
+	out, err := output.Open(options, w, npy.TypeOf(result.DType, false), in.Shape)
+	if err != nil {
+		return err
+	}
+	defer out.Discard()
+	if _, err := e.Run(result.Job, out); err != nil {
+		return err
+	}
 	return out.Commit()
 }

@@ -13,7 +13,7 @@ import (
 
 const (
 	groupMake    = "Make, convert and compute"
-	groupInspect = "Inspect"
+	groupInspect = "Inspect and test"
 )
 
 const rootHelp = `tensorctl reads, converts and computes with .npy files: with NumPy's answers, in
@@ -50,7 +50,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 	addGroup(root, groupMake, a.arangeCommand(), a.scalarCommand(), a.randomCommand(),
 		a.convertCommand(), a.evalCommand(), a.fromRawCommand(), a.toRawCommand())
-	addGroup(root, groupInspect, a.infoCommand(), a.printCommand(), a.devicesCommand())
+	addGroup(root, groupInspect, a.infoCommand(), a.printCommand(), a.statsCommand(), a.hashCommand(), a.compareCommand(), a.devicesCommand())
 	for _, op := range ops.All {
 		addGroup(root, string(op.Group), a.operationCommand(op))
 	}

@@ -25,6 +25,11 @@ func (b *Builder) Cast(v Value, to tensor.DType, policy Policy) Value {
 	return result
 }
 
+// Widen returns a real value, or the two parts of a complex one, as F64.
+func (b *Builder) Widen(v Value) []kernel.Value {
+	return b.Cast(v, tensor.Promote(v.DType, tensor.Float64), Wrap).Numbers()
+}
+
 // Round takes a floating or complex value to the nearest whole number, ties to even.
 func Round(v Value) Value {
 	switch v.DType.Kind() {
@@ -50,7 +55,7 @@ type cast struct {
 func (c *cast) convert(v Value, to tensor.DType) Value {
 	from := v.DType
 	if to == tensor.Bool {
-		return FromMask(isZero(v).Not())
+		return FromMask(v.IsZero().Not())
 	}
 	if from.Kind() == tensor.Complex && to.Kind() != tensor.Complex {
 		c.misfits = append(c.misfits, v.Im.IsZero().Not())
@@ -76,13 +81,6 @@ func (c *cast) convert(v Value, to tensor.DType) Value {
 		return FromParts(to, re, c.limit(v.Im, from, to))
 	}
 	return FromParts(to, re, re.Float(0))
-}
-
-func isZero(v Value) kernel.Value {
-	if v.DType.Kind() == tensor.Complex {
-		return v.Re.IsZero().And(v.Im.IsZero())
-	}
-	return v.Float().IsZero()
 }
 
 func (c *cast) intToInt(x kernel.Value, from, to tensor.DType) kernel.Value {

@@ -111,6 +111,34 @@ func (v Value) Parts() (re, im Value) {
 	return Value{DType: part, Re: v.Re, unsettled: v.unsettled}, Value{DType: part, Re: v.Im, unsettled: v.unsettled}
 }
 
+// Numbers returns a real value, or the two parts of a complex one, in lanes that
+// can be computed in.
+func (v Value) Numbers() []kernel.Value {
+	if v.DType.Kind() == tensor.Complex {
+		return []kernel.Value{v.Re, v.Im}
+	}
+	return []kernel.Value{v.Float()}
+}
+
+// Every returns a mask that is set where test holds for all of v's Numbers.
+func (v Value) Every(test func(kernel.Value) kernel.Value) kernel.Value {
+	if v.DType.Kind() == tensor.Complex {
+		return test(v.Re).And(test(v.Im))
+	}
+	return test(v.Float())
+}
+
+// IsZero returns a mask that is set where v is 0.
+func (v Value) IsZero() kernel.Value { return v.Every(kernel.Value.IsZero) }
+
+// IsFinite returns a mask that is set where v has no infinity or NaN.
+func (v Value) IsFinite() kernel.Value {
+	if v.DType.Kind() <= tensor.Integer {
+		return v.Re.Int(-1)
+	}
+	return v.Every(kernel.Value.IsFinite)
+}
+
 // SignBit returns a mask that is set where a floating value has its sign bit set.
 func (v Value) SignBit() kernel.Value {
 	bits := v.settled().Re.Bits()

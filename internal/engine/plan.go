@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"tensorctl/internal/source"
 	"tensorctl/internal/tensor"
@@ -99,19 +98,18 @@ func (r *run) plan() error {
 	return nil
 }
 
-// spoolStreams copies the streams that do not come in the job's order. It reads
-// them all at once, because one process, such as tee, may be writing them all.
+// spoolStreams copies the streams that do not come in the job's order.
 func (r *run) spoolStreams() error {
-	errs := make([]error, len(r.feeds))
-	var spooling sync.WaitGroup
-	for i, f := range r.feeds {
+	var streams []source.Storage
+	for _, f := range r.feeds {
 		if source.Sequential(f.tensor.Storage) && !f.view.Contiguous() {
 			r.Progress.Total.Add(f.tensor.Layout.Shape.Count() * f.size())
-			spooling.Go(func() { errs[i] = source.Spool(f.tensor.Storage, func(bytes int64) { r.Progress.Done.Add(bytes) }) })
+			streams = append(streams, f.tensor.Storage)
 		}
 	}
-	spooling.Wait()
-	return cmp.Or(errs...)
+	return source.EachStream(streams, func(s source.Storage) error {
+		return source.Spool(s, func(bytes int64) { r.Progress.Done.Add(bytes) })
+	})
 }
 
 func (r *run) chooseAccess(f *feed) {

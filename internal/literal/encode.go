@@ -55,6 +55,17 @@ func (n Number) Append(dst []byte, dtype tensor.DType) ([]byte, Fit) {
 	return dst, OutOfRange
 }
 
+// Encode returns t as elements of dtype, if every value Fits.
+func (t *Tensor) Encode(dtype tensor.DType) (data []byte, fits bool) {
+	for _, n := range t.Values {
+		var fit Fit
+		if data, fit = n.Append(data, dtype); fit != Fits {
+			return nil, false
+		}
+	}
+	return data, true
+}
+
 // Decode returns the number that one little-endian element of dtype holds.
 func Decode(dtype tensor.DType, element []byte) Number {
 	word := tensor.Bits(element)

@@ -15,6 +15,7 @@ import (
 
 // input is an open file or stream.
 type input struct {
+	arg    string // under which the Opener remembers it
 	name   string
 	reader *bufio.Reader
 	info   fs.FileInfo // nil if it is no file

@@ -1,5 +1,5 @@
 // Package operand works out what a command-line argument names, and opens it: a
-// .npy file or stream, a bare buffer, or a literal.
+// .npy file or stream, a bare buffer, a literal, or a collection of tensors.
 package operand
 
 import (
@@ -44,6 +44,41 @@ func (o *Operand) Tensor() (*source.Tensor, error) {
 		"(info describes any array, and print shows records and strings)", o.Name, o.Type)
 }
 
+// Unsupported reports whether the elements have a fixed size but none of tensorctl's dtypes.
+func (o *Operand) Unsupported() bool {
+	return o.Type.Class != npy.Numeric && o.Type.Class != npy.Object
+}
+
+// AsBytes returns stored data as uint8, with another axis for the bytes of an
+// element if it has not just one.
+func (o *Operand) AsBytes() (*source.Tensor, error) {
+	if o.Type.Class == npy.Object {
+		return o.Tensor()
+	}
+	layout := tensor.Dense(o.Shape, o.Order)
+	if size := o.Type.Size; size != 1 {
+		for axis := range layout.Strides {
+			layout.Strides[axis] *= size
+		}
+		layout.Shape, layout.Strides = append(slices.Clone(o.Shape), size), append(layout.Strides, 1)
+	}
+	return &source.Tensor{DType: tensor.Uint8, Layout: layout, Storage: o.Storage}, nil
+}
+
+// Stored returns a literal as stored data: in the dtype like, unless that is 0 or
+// would lose more than digits, and otherwise in its own. Any other operand is returned as it is.
+func (o *Operand) Stored(like tensor.DType) (*Operand, error) {
+	if o.Literal == nil {
+		return o, nil
+	}
+	for _, dtype := range []tensor.DType{cmp.Or(like, o.Type.DType), o.Type.DType} {
+		if data, fits := o.Literal.Encode(dtype); fits {
+			return &Operand{Name: o.Name, Header: npy.Header{Type: npy.TypeOf(dtype, false), Shape: o.Shape}, Storage: source.Memory(data)}, nil
+		}
+	}
+	return nil, fmt.Errorf("%s does not fit %s; make a tensor of it with convert --dtype", o.Name, o.Type)
+}
+
 // Opener opens the operands of one command.
 type Opener struct {
 	Stdin io.Reader
@@ -65,9 +100,13 @@ func (o *Opener) Open(args ...string) ([]*Operand, error) {
 	}
 	for _, arg := range args {
 		if o.readers[arg] == nil {
+			opened := len(o.inputs)
 			read, err := o.open(arg)
 			if err != nil {
 				return nil, err
+			}
+			for _, in := range o.inputs[opened:] {
+				in.arg = arg
 			}
 			o.readers[arg] = sync.OnceValues(read)
 		}
@@ -124,16 +163,37 @@ func abbreviate(text string) string {
 	return text
 }
 
+// Spool makes any stream among the operands readable many times.
+func (o *Opener) Spool(operands ...*Operand) error {
+	var storages []source.Storage
+	for _, operand := range operands {
+		storages = append(storages, operand.Storage)
+	}
+	return source.EachStream(storages, func(s source.Storage) error { return source.Spool(s, o.Progress) })
+}
+
 // Reads reports whether file is one of the inputs.
 func (o *Opener) Reads(file os.FileInfo) bool {
 	return slices.ContainsFunc(o.inputs, func(in *input) bool { return os.SameFile(in.info, file) })
 }
 
-// Close closes every file that was opened. Only their headers can then be used.
+// Release closes the files that can be opened again, or thousands would be open
+// at once. Only their headers can then be used.
+func (o *Opener) Release() {
+	o.inputs = slices.DeleteFunc(o.inputs, func(in *input) bool {
+		if in.owned == nil || in.info == nil || !in.info.Mode().IsRegular() {
+			return false
+		}
+		_ = in.close() // it was only read
+		delete(o.readers, in.arg)
+		return true
+	})
+}
+
+// Close closes every file that was opened.
 func (o *Opener) Close() (err error) {
 	for _, in := range o.inputs {
 		err = cmp.Or(err, in.close())
 	}
-	o.inputs = nil
 	return err
 }

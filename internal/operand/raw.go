@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"tensorctl/internal/literal"
@@ -20,6 +21,14 @@ type Raw struct {
 	BigEndian bool
 	// Offset is the bytes to skip. Unless it is set, a .npy file is refused.
 	Offset *int64
+}
+
+// OpenShape returns the shape, with its -1 spelled out.
+func (r Raw) OpenShape() tensor.Shape {
+	if r.Shape == nil {
+		return tensor.Shape{-1}
+	}
+	return r.Shape
 }
 
 // parseRaw reads f16@path or 3x40xf16@path.
@@ -50,10 +59,7 @@ func (o *Opener) readRaw(in *input, raw Raw) (*Operand, error) {
 	if err != nil {
 		return nil, source.Named(in.name, err)
 	}
-	operand := &Operand{Name: in.name, Header: npy.Header{Type: npy.TypeOf(raw.DType, raw.BigEndian), Shape: raw.Shape, Order: raw.Order}}
-	if raw.Shape == nil {
-		operand.Shape = tensor.Shape{-1}
-	}
+	operand := &Operand{Name: in.name, Header: npy.Header{Type: npy.TypeOf(raw.DType, raw.BigEndian), Shape: raw.OpenShape(), Order: raw.Order}}
 	if operand.Shape.Open() {
 		return operand, in.inferShape(operand, offset, o.Progress)
 	}
@@ -119,4 +125,21 @@ func (in *input) inferShape(operand *Operand, offset int64, progress func(int64)
 		}
 	}
 	return source.Named(in.name, err)
+}
+
+// File returns the path that an argument reads, whether or not that exists, and
+// how if it is a bare buffer. The path is empty for a literal or standard input.
+func File(arg string) (path string, raw *Raw) {
+	if _, err := literal.Parse(arg); err == nil {
+		return "", nil
+	}
+	if _, err := os.Lstat(arg); err != nil && strings.Contains(arg, "@") {
+		if described, path, err := parseRaw(arg); err == nil {
+			arg, raw = path, &described
+		}
+	}
+	if arg == "-" {
+		return "", raw
+	}
+	return arg, raw
 }

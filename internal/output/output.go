@@ -113,6 +113,12 @@ func (o *Output) open(stdout io.Writer, shape tensor.Shape) error {
 	return o.writeHeader(o.file)
 }
 
+// IsNPY reports whether a path's ending stands for the form NPY.
+func IsNPY(path string) bool {
+	form, _, _ := formOf(path)
+	return form == NPY
+}
+
 func formOf(path string) (Form, text.Format, error) {
 	switch ending := strings.ToLower(filepath.Ext(path)); ending {
 	case ".bin", ".raw":

@@ -1,8 +1,11 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"slices"
+	"sync"
 )
 
 // Stream is storage that arrives once, in order. Until it is spooled it must be
@@ -27,6 +30,24 @@ type Stream struct {
 func Sequential(s Storage) bool {
 	stream, ok := s.(*Stream)
 	return ok && stream.spooled == nil
+}
+
+// EachStream calls read once for each storage that is Sequential. The calls run
+// all at once, because one process, such as tee, may be writing all the streams.
+func EachStream(storages []Storage, read func(Storage) error) error {
+	var streams []Storage
+	for _, s := range storages {
+		if Sequential(s) && !slices.Contains(streams, s) {
+			streams = append(streams, s)
+		}
+	}
+	errs := make([]error, len(streams))
+	var reading sync.WaitGroup
+	for i, s := range streams {
+		reading.Go(func() { errs[i] = read(s) })
+	}
+	reading.Wait()
+	return cmp.Or(errs...)
 }
 
 // Spool makes a Sequential storage, of which nothing was read yet, readable

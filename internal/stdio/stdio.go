@@ -14,6 +14,11 @@ func IsTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
+// Coloured reports whether text for w may have colours.
+func Coloured(w io.Writer) bool {
+	return IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
 // Width returns the columns of the terminal w, or 80 if it is none.
 func Width(w io.Writer) int {
 	if f, ok := w.(*os.File); ok {

@@ -128,6 +128,12 @@ func (d DType) MaxFloat() float64 {
 	return math.Ldexp(1-math.Ldexp(1, -d.Digits()), dtypes[d].maxExp)
 }
 
+// FitsFloat64 reports whether float64 holds every value, or part, of d exactly.
+func (d DType) FitsFloat64() bool { return d.Digits() <= Float64.Digits() }
+
+// MaxExponent returns the least power of two that no magnitude in d is above.
+func (d DType) MaxExponent() int { return dtypes[d].maxExp }
+
 // Spans reports whether no value of other is too large in magnitude for d.
 func (d DType) Spans(other DType) bool {
 	mine, theirs := dtypes[d], dtypes[other]

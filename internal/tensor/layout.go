@@ -59,6 +59,13 @@ func (l Layout) Slice(box Box) Layout {
 	return Layout{Shape: box.Shape, Strides: l.Strides, Offset: l.At(box.Start)}
 }
 
+// Reshaped returns a Contiguous layout in another shape of as many elements.
+func (l Layout) Reshaped(shape Shape) Layout {
+	reshaped := Dense(shape, C)
+	reshaped.Offset = l.Offset
+	return reshaped
+}
+
 // Transposed returns l with its axes reversed.
 func (l Layout) Transposed() Layout {
 	l.Shape, l.Strides = slices.Clone(l.Shape), slices.Clone(l.Strides)
@@ -113,6 +120,14 @@ func (l Layout) RunLength() int64 {
 
 // Contiguous reports whether that walk never jumps.
 func (l Layout) Contiguous() bool { return l.RunLength() >= l.Shape.Count() }
+
+// Order returns Fortran if only a walk in that order never jumps, and otherwise C.
+func (l Layout) Order() Order {
+	if !l.Contiguous() && l.Transposed().Contiguous() {
+		return Fortran
+	}
+	return C
+}
 
 // FastestFirst lists the axes along which l moves through storage, by rising stride.
 func (l Layout) FastestFirst() []int {

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tensorctl/internal/reduce"
+)
+
+const compareHelp = `Check a tensor against the expected one, or two directory trees of .npy files
+name by name. The exit status is 0 if they match, 1 if they differ, and 2 if they
+cannot be compared. A difference is reported on standard output.
+
+Shapes and dtypes must be the same and values equal, where NaN equals NaN and -0
+equals 0. Axis order and byte order never matter. A NaN or an infinity matches
+only its like, whatever the flags.
+
+An element passes if |actual - expected| <= ATOL + RTOL * |expected|, or if it is
+within --ulp. With --min-cosine or --max-nmse and no such tolerance, only the
+whole tensor is judged.
+
+A --tolerances file has a pattern and flags on each line. The last line that
+matches a name takes the place of the tolerances on the command line:
+
+  # comment
+  *           --ulp 2
+  layer*/attn --rtol 1e-3 --atol 1e-5`
+
+func (a *app) compareCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compare ACTUAL EXPECTED",
+		Short: "Check tensors or directories against golden ones",
+		Long:  compareHelp,
+		Example: `  tensorctl random uniform 0 1 --shape 4,8 --seed 1 -t f32 -o golden.npy
+  tensorctl eval 'x / 3 * 3' x=golden.npy | tensorctl compare - golden.npy --ulp 1`,
+		Args: operands(2, 2),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	c := &comparison{app: a}
+	addRuleFlags(flags, &c.rule)
+	flags.Var(parsed(&c.tolerancesPath, "FILE", nonEmpty), "tolerances", "take the flags above from FILE, name by name")
+	flags.BoolVar(&c.common, "common", false, "compare only the names that are on both sides")
+	c.selection = addSelectionFlags(flags)
+	flags.BoolVar(&c.update, "update", false, "rewrite the expected tensors that fail or do not exist")
+	flags.BoolVar(&c.asJSON, "json", false, "report as JSON, even for a match")
+	flags.Var(parsed(&c.junit.path, "FILE", reportPath), "junit", "also write a JUnit XML report")
+	flags.Var(parsed(&c.plot.path, "FILE.png", picturePath), "plot", "draw the first tensor whose values differ")
+
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if err := c.rule.Check(); err != nil {
+			return err
+		}
+		return a.folding(func(folder reduce.Folder) error {
+			c.folder = folder
+			return c.run(args[0], args[1])
+		})
+	}
+	return cmd
+}
+
+func reportPath(text string) (string, error) {
+	switch {
+	case text == "-":
+		return "", errors.New("standard output has the report; name a file")
+	case strings.EqualFold(filepath.Ext(text), ".npy"):
+		return "", errors.New("that is a tensor's name; name a file for the report")
+	}
+	return nonEmpty(text)
+}
+
+func picturePath(text string) (string, error) {
+	if ending := filepath.Ext(text); ending != "" && !strings.EqualFold(ending, ".png") {
+		return "", errors.New("the picture is a PNG; give a name that ends .png")
+	}
+	return reportPath(text)
+}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/operand"
+	"tensorctl/internal/output"
+	"tensorctl/internal/stdio"
+	"tensorctl/internal/text"
+)
+
+func (a *app) hashCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "hash IN...",
+		Short: "Give a SHA-256 that depends only on dtype, shape and values",
+		Long: `Give the SHA-256 of the file that convert IN would write, in sha256sum's format.
+It is the same whatever the axis order, byte order or header of the input. A
+directory stands for the .npy files under it.
+
+A bad file is reported and the rest are still hashed; the exit status is then 2.`,
+		Example: `  tensorctl arange 12 --shape 3,4 --order F | tensorctl hash -`,
+		Args:    operands(1, math.MaxInt),
+	}
+	selection := addSelectionFlags(cmd.Flags())
+
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return a.onDevice(func(device kernel.Device) error {
+			members, failed := a.expand(args, *selection)
+			out := &printer{app: a}
+			return cmp.Or(out.eachNumeric(members, func(member operand.Member, in *operand.Operand) error {
+				hash := sha256.New()
+				if err := save(a.engine(device), in, output.Options{Form: output.NPY}, hash); err != nil {
+					return err
+				}
+				_, err := fmt.Fprintln(out, checksumLine(hash.Sum(nil), member.Arg, stdio.IsTerminal(a.stdout)))
+				return err
+			}), failed)
+		})
+	}
+	return cmd
+}
+
+var checksumEscapes = strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`)
+
+// checksumLine escapes a path as sha256sum does, which marks such a line with a backslash.
+func checksumLine(sum []byte, path string, terminal bool) string {
+	escaped, mark := checksumEscapes.Replace(path), ""
+	if terminal {
+		escaped = text.Printable(escaped)
+	}
+	if escaped != path {
+		mark = `\`
+	}
+	return fmt.Sprintf("%s%x  %s", mark, sum, escaped)
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"tensorctl/internal/operand"
+	"tensorctl/internal/reduce"
+	"tensorctl/internal/report"
+)
+
+func (a *app) statsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "stats IN...",
+		Short: "Count NaNs and zeros, and give the range, mean and deviation",
+		Long: `Count each tensor's elements, NaNs, infinities and zeros, and give the minimum,
+maximum, mean and standard deviation of its finite values. Complex numbers have
+no minimum or maximum, and their histogram is of magnitudes. A directory stands
+for the .npy files under it.
+
+A bad file is reported and the rest are still shown; the exit status is then 2.`,
+		Example: `  tensorctl random normal 0 1 --shape 10000 --seed 1 | tensorctl stats - --hist`,
+		Args:    operands(1, math.MaxInt),
+	}
+	asJSON := cmd.Flags().Bool("json", false, "write one JSON object a line")
+	histogram := cmd.Flags().Bool("hist", false, "add a histogram")
+	selection := addSelectionFlags(cmd.Flags())
+
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return a.folding(func(folder reduce.Folder) error {
+			members, failed := a.expand(args, *selection)
+			out := &printer{app: a}
+			var all []report.Stats
+			failed = cmp.Or(out.eachNumeric(members, func(member operand.Member, in *operand.Operand) error {
+				stats, err := a.describeValues(folder, in, *histogram)
+				if stats.Member = member; err != nil {
+					return err
+				} else if *asJSON {
+					return json.NewEncoder(out).Encode(stats)
+				}
+				all = append(all, stats)
+				return nil
+			}), failed)
+			return cmp.Or(report.WriteStats(out, all), failed)
+		})
+	}
+	return cmd
+}
+
+func (a *app) describeValues(folder reduce.Folder, in *operand.Operand, histogram bool) (s report.Stats, err error) {
+	t, err := in.Tensor()
+	if err != nil {
+		return s, err
+	}
+	if s.Header = in.Header; histogram {
+		if err := a.operands.Spool(in); err != nil {
+			return s, err
+		}
+		if s.Histogram, err = folder.Histogram(t); err != nil {
+			return s, err
+		}
+	}
+	s.Stats, err = folder.Stats(t)
+	return s, err
+}

@@ -1,0 +1,174 @@
+package compare
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"tensorctl/internal/convert"
+	"tensorctl/internal/engine"
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/operand"
+	"tensorctl/internal/plot"
+	"tensorctl/internal/reduce"
+	"tensorctl/internal/source"
+	"tensorctl/internal/tensor"
+)
+
+// Want is what is needed of a comparison besides its verdict. A failure always has figures.
+type Want struct {
+	Figures bool // even for a match
+	Picture bool // of a failure
+	// AnyPicture asks for one of a match too.
+	AnyPicture bool
+	// Bytewise compares a dtype that is none of tensorctl's by its bytes, instead of refusing it.
+	Bytewise bool
+}
+
+// Tensors compares two operands. A literal has no dtype to get wrong: it takes
+// the other's if that holds it.
+func Tensors(folder reduce.Folder, actual, expected *operand.Operand, rule Rule, want Want) (r Result, err error) {
+	rule.IgnoreDType = rule.IgnoreDType || actual.Literal != nil || expected.Literal != nil
+	if actual, expected, err = stored(actual, expected); err != nil {
+		return r, err
+	}
+	r = Result{Actual: Side{actual.Name, &actual.Header}, Expected: Side{expected.Name, &expected.Header}, Rule: rule}
+	tensorOf := (*operand.Operand).Tensor
+	if r.Bytewise = want.Bytewise && (actual.Unsupported() || expected.Unsupported()); r.Bytewise {
+		tensorOf, r.Rule = (*operand.Operand).AsBytes, Rule{Bitwise: true, IgnoreShape: rule.IgnoreShape}
+	}
+	x, errActual := tensorOf(actual)
+	y, errExpected := tensorOf(expected)
+	if err := cmp.Or(errActual, errExpected); err != nil {
+		return r, err
+	}
+	if r.Status = r.misfit(); r.Status != "" {
+		// A stream that is cut short is an error even so.
+		return r, source.EachStream([]source.Storage{x.Storage, y.Storage}, source.Storage.Finish)
+	}
+
+	r.Shape, r.Tolerance = y.Layout.Shape, r.Rule.Tolerance(Narrower(x.DType, y.DType))
+	c := comparison{Folder: folder, Result: &r, kind: Kind{x.DType, y.DType, actual == expected, r.Tolerance}}
+	release, err := c.align(x, y)
+	if err != nil {
+		return r, err
+	}
+	defer release()
+	c.draw = want.Picture && r.Shape.Count() > 0 && !r.Bytewise
+	err = c.judge(want)
+	return r, err
+}
+
+func stored(actual, expected *operand.Operand) (_, _ *operand.Operand, err error) {
+	var like tensor.DType // two literals keep their own
+	if actual.Literal == nil {
+		like = actual.Type.DType
+	} else if expected.Literal == nil {
+		like = expected.Type.DType
+	}
+	actual, errActual := actual.Stored(like)
+	expected, errExpected := expected.Stored(like)
+	return actual, expected, cmp.Or(errActual, errExpected)
+}
+
+// misfit returns the verdict that the headers give, if any.
+func (r Result) misfit() Status {
+	a, e := r.Actual, r.Expected
+	switch {
+	case !slices.Equal(a.Shape, e.Shape) && (!r.Rule.IgnoreShape || a.Shape.Count() != e.Shape.Count()):
+		return WrongShape
+	case a.Type.String() != e.Type.String() && (!r.Rule.IgnoreDType || r.Rule.Bitwise):
+		return WrongDType
+	}
+	return ""
+}
+
+// comparison is two tensors whose headers agree.
+type comparison struct {
+	reduce.Folder
+	*Result
+	kind Kind
+	job  engine.Job // less its program
+	draw bool
+}
+
+// align makes the job that pairs the elements in C order, whatever the shapes.
+func (c *comparison) align(x, y *source.Tensor) (release func(), err error) {
+	release = func() {}
+	c.job = engine.Job{Inputs: []*source.Tensor{x, y}, Shape: y.Layout.Shape}
+	switch {
+	case c.kind.OneTensor:
+		c.job.Inputs = c.job.Inputs[:1]
+	case slices.Equal(x.Layout.Shape, y.Layout.Shape):
+	case x.Layout.Contiguous():
+		x.Layout = x.Layout.Reshaped(y.Layout.Shape)
+	case y.Layout.Contiguous():
+		c.job.Shape, y.Layout = x.Layout.Shape, y.Layout.Reshaped(x.Layout.Shape)
+	default:
+		spool, err := c.Spool(engine.Job{Program: convert.Copy(x.DType), Inputs: []*source.Tensor{x}, Shape: x.Layout.Shape})
+		if err != nil {
+			return nil, err
+		}
+		c.job.Inputs[0] = &source.Tensor{DType: x.DType, Layout: tensor.Dense(y.Layout.Shape, tensor.C), Storage: spool}
+		release = func() { _ = spool.Close() } // it was only read back
+	}
+	return release, nil
+}
+
+// judge measures only if it has to, since screening is several times faster. A
+// stream can be read only once, so it is always measured.
+func (c *comparison) judge(want Want) error {
+	streams := slices.ContainsFunc(c.job.Inputs, func(t *source.Tensor) bool { return source.Sequential(t.Storage) })
+	if !streams && !(c.draw && want.AnyPicture) {
+		if passed, err := c.screen(want.Figures || c.Rule.judgesWhole()); passed || err != nil {
+			return err
+		}
+	}
+	return c.measure()
+}
+
+// screen reports whether every element passes. If figures are needed, only
+// equal tensors do, since theirs are known.
+func (c *comparison) screen(figures bool) (passed bool, err error) {
+	kind, job := c.kind, c.job
+	if figures {
+		kind.Tolerance = Tolerance{Bitwise: c.Tolerance.Bitwise}
+	}
+	job.Program, job.Order = kind.Screen(), min(job.Inputs[0].Layout.Order(), job.Inputs[len(job.Inputs)-1].Layout.Order())
+	tallies, err := c.Fold(job, func(int64, [][]byte) {})
+	if _, failed := errors.AsType[*engine.CheckError](err); failed {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	if figures {
+		c.Figures = new(identical)
+	}
+	c.conclude(Match, tallies)
+	return true, nil
+}
+
+func (c *comparison) measure() error {
+	if c.draw {
+		c.Picture = plot.NewGrid(c.Shape)
+	}
+	m := &measurement{Folder: c.Folder, kind: c.kind, shape: c.Shape, picture: c.Picture}
+	c.job.Program = c.kind.Measure(c.draw)
+	tallies, err := c.Fold(c.job, m.take)
+	if err != nil {
+		return err
+	}
+	if c.Figures = m.figures(tallies); c.ElementsFail() || c.CosineFails() || c.NMSEFails() {
+		c.conclude(Differs, tallies)
+		return nil
+	}
+	if c.Tolerance.Unlimited {
+		c.Worst = nil
+	}
+	c.conclude(Match, tallies)
+	return nil
+}
+
+func (c *comparison) conclude(status Status, tallies []kernel.Tally) {
+	c.Status, c.NothingFinite = status, c.Shape.Count() > 0 && tallies[finiteExpectedCheck].Count == 0
+}

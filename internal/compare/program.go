@@ -1,0 +1,105 @@
+package compare
+
+import (
+	"tensorctl/internal/convert"
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/reduce"
+	"tensorctl/internal/tensor"
+)
+
+// The checks. Both programs have the first two.
+const (
+	failedCheck = iota
+	finiteExpectedCheck
+	finitePairCheck
+	unequalCheck
+	unlikeCheck
+)
+
+// Kind is all that a comparison's programs depend on.
+type Kind struct {
+	Actual, Expected tensor.DType
+	OneTensor        bool // both sides are the one input
+	Tolerance        Tolerance
+}
+
+// Screen returns the program that stops at the first element that fails.
+func (k Kind) Screen() *kernel.Program {
+	p := newPair(k.Actual, k.Expected, k.OneTensor)
+	p.Kernel().Check(p.fails(k.Tolerance), true)
+	p.Kernel().Check(p.expected.IsFinite(), false)
+	return p.Kernel().Program()
+}
+
+// tile is what Measure gives for a run of elements. Its numbers are 0 where
+// either element is not finite.
+type tile struct {
+	actual, expected []byte // as stored
+	// suspect is 1 where an element fails, or differs at all if the tolerance is Unlimited.
+	suspect []byte
+	// unlike is 1 where a NaN or an infinity meets anything but its like.
+	unlike   []byte
+	abs, rel []float64
+	ulp      []uint64
+	parts    [][2][]float64 // for the real and any imaginary part, actual and expected
+	excess   []float64      // if there is an rtol
+	sizes    [2][]float64   // if there is a picture; not made 0
+}
+
+// Measure returns the program that gives a tile.
+func (k Kind) Measure(picture bool) *kernel.Program {
+	p := newPair(k.Actual, k.Expected, k.OneTensor)
+	b := p.Kernel()
+	finite, unequal, failed := p.finite(), p.equal().Not(), p.fails(k.Tolerance)
+	unlike, suspect := unequal.AndNot(finite), failed
+	if k.Tolerance.Unlimited {
+		suspect = unequal
+	}
+	for _, check := range []kernel.Value{failed, p.expected.IsFinite(), finite, unequal, unlike} {
+		b.Check(check, false)
+	}
+
+	p.Output(p.actual)
+	p.Output(p.expected)
+	p.Output(convert.FromMask(suspect))
+	p.Output(convert.FromMask(unlike))
+	d := p.distance()
+	numbers := []kernel.Value{d.absolute(), d.relative(), p.steps()}
+	x, y := p.wide()
+	for i := range x {
+		numbers = append(numbers, x[i], y[i])
+	}
+	if k.Tolerance.Rtol > 0 {
+		numbers = append(numbers, d.excess(k.Tolerance.Rtol))
+	}
+	for _, number := range numbers {
+		b.Output(number.And(finite.Fit(kernel.I64)))
+	}
+	if picture {
+		b.Output(reduce.Size(x))
+		b.Output(reduce.Size(y))
+	}
+	return b.Program()
+}
+
+// tile names the outputs of Measure.
+func (k Kind) tile(out [][]byte) tile {
+	t := tile{actual: out[0], expected: out[1], suspect: out[2], unlike: out[3], ulp: tensor.Elements[uint64](out[6])}
+	t.abs, t.rel, out = tensor.Elements[float64](out[4]), tensor.Elements[float64](out[5]), out[7:]
+	next := func() []float64 {
+		numbers := tensor.Elements[float64](out[0])
+		out = out[1:]
+		return numbers
+	}
+	t.parts = append(t.parts, [2][]float64{next(), next()})
+	if max(k.Actual.Kind(), k.Expected.Kind()) == tensor.Complex {
+		t.parts = append(t.parts, [2][]float64{next(), next()})
+	}
+	if k.Tolerance.Rtol > 0 {
+		t.excess = next()
+	}
+	if len(out) > 0 {
+		t.sizes = [2][]float64{next(), next()}
+	}
+	return t
+}

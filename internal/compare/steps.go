@@ -1,0 +1,102 @@
+package compare
+
+import (
+	"math"
+
+	"tensorctl/internal/convert"
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/tensor"
+)
+
+// steps returns, as an unsigned I64, how many values of the narrower dtype it is
+// from one finite element to the other: for complex ones, in the worse part.
+func (p pair) steps() kernel.Value {
+	narrower := Narrower(p.actual.DType, p.expected.DType)
+	between := func(x, y convert.Value) kernel.Value {
+		gap, carry := p.gap(p.ordinal(x, narrower), p.ordinal(y, narrower))
+		return gap.Or(carry)
+	}
+	x, xIm := p.parts(p.actual)
+	y, yIm := p.parts(p.expected)
+	re := between(x, y)
+	if max(p.actual.DType.Kind(), p.expected.DType.Kind()) < tensor.Complex {
+		return re
+	}
+	im := between(xIm, yIm)
+	return re.LtU(im).Select(im, re)
+}
+
+func (p pair) parts(v convert.Value) (re, im convert.Value) {
+	if v.DType.Kind() == tensor.Complex {
+		return v.Parts()
+	}
+	return v, p.Const(v.DType, nil)
+}
+
+// ordinal rounds a real value to a dtype and returns the integer that counts
+// that dtype's values from 0 to there. The count goes on past the dtype's
+// range, so that 1e9 is not next to the largest float16.
+func (p pair) ordinal(v convert.Value, dtype tensor.DType) convert.Value {
+	if dtype.Kind() <= tensor.Integer {
+		if v.DType.Kind() == tensor.Floating {
+			v = p.Cast(convert.Round(v), tensor.Int64, convert.Saturate)
+		}
+		return v
+	}
+	if dtype.Spans(v.DType) {
+		v = p.Cast(v, dtype, convert.Wrap)
+	}
+	bits := v.Re.Bits()
+	if bits.Lane() == kernel.I16 {
+		bits = bits.Fit(kernel.I32)
+	}
+	var size kernel.Value
+	if v.DType == dtype {
+		size = bits.And(bits.Word(1<<(8*dtype.Size()-1) - 1))
+	} else {
+		x := p.Widen(v)[0]
+		bits, size = x.Bits(), magnitudeBits(x.Abs(), dtype)
+	}
+	negative := bits.IsNegative()
+	return convert.Value{DType: tensor.Int64, Re: size.Xor(negative).Sub(negative).Fit(kernel.I64)}
+}
+
+// magnitudeBits rounds an F64, from 0 up, to the bits that it would have in a
+// narrower dtype if that had room for any larger exponent.
+func magnitudeBits(x kernel.Value, dtype tensor.DType) kernel.Value {
+	leastNormal := math.Ldexp(1, 2-dtype.MaxExponent())
+	dropped := int64(tensor.Float64.Digits() - dtype.Digits())
+
+	bits := x.Bits().Sub(x.Float(leastNormal / 2).Bits())
+	odd := bits.ShrU(bits.Int(dropped)).And(bits.Int(1))
+	normal := bits.Add(bits.Int(1<<(dropped-1) - 1)).Add(odd).ShrU(bits.Int(dropped))
+
+	// The last place of this number is the dtype's least step.
+	rounder := x.Float(math.Ldexp(leastNormal, int(dropped)))
+	subnormal := x.Add(rounder).Bits().Sub(rounder.Bits())
+	return x.Lt(x.Float(leastNormal)).Select(subnormal, normal)
+}
+
+// gap returns the distance between two integers as an unsigned I64, and an I64
+// mask that is set where 2^64 has to be added.
+func (p pair) gap(x, y convert.Value) (gap, carry kernel.Value) {
+	x, y = p.long(x), p.long(y)
+	a, b := x.Re, y.Re
+	switch {
+	case x.DType == y.DType && x.DType.Signed():
+		return a.Lt(b).Select(b.Sub(a), a.Sub(b)), a.Int(0)
+	case x.DType == y.DType:
+		return a.LtU(b).Select(b.Sub(a), a.Sub(b)), a.Int(0)
+	case y.DType.Signed():
+		a, b = b, a
+	}
+	gap = a.IsNegative().Or(a.LtU(b)).Select(b.Sub(a), a.Sub(b))
+	return gap, a.IsNegative().And(gap.LtU(b))
+}
+
+func (p pair) long(integer convert.Value) convert.Value {
+	if integer.DType == tensor.Uint64 {
+		return integer
+	}
+	return p.Cast(integer, tensor.Int64, convert.Wrap)
+}

@@ -1,0 +1,109 @@
+package reduce
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"tensorctl/internal/convert"
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/source"
+	"tensorctl/internal/tensor"
+	"tensorctl/internal/vmath"
+)
+
+const mostBins = 16
+
+// Histogram counts the finite values, or complex magnitudes, from each edge up to
+// but not including the next. The last bin includes its upper edge, as in NumPy.
+type Histogram struct {
+	Edges  []float64
+	Counts []int64
+	// Whole says that every bin is for equally many whole numbers.
+	Whole bool
+}
+
+// SizeProgram gives a real element, or a complex one's magnitude, as a float64.
+func SizeProgram(dtype tensor.DType) *kernel.Program {
+	b := convert.NewBuilder()
+	b.Kernel().Output(Size(b.Widen(b.Input(dtype))))
+	return b.Kernel().Program()
+}
+
+// Size returns the only part of a real number, or the magnitude of two.
+func Size(parts []kernel.Value) kernel.Value {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return vmath.Hypot(parts[0], parts[1])
+}
+
+// Histogram reads a tensor twice: for the range, and for the counts.
+func (f Folder) Histogram(t *source.Tensor) (*Histogram, error) {
+	var mu sync.Mutex
+	var all moments
+	job := inStoredOrder(t, SizeProgram(t.DType))
+	_, err := f.Fold(job, func(_ int64, out [][]byte) {
+		m := f.moments(tensor.Elements[float64](out[0]))
+		mu.Lock()
+		defer mu.Unlock()
+		all = all.merge(m)
+	})
+	if err != nil || all.n == 0 {
+		return new(Histogram), err
+	}
+
+	h := newHistogram(all.least, all.greatest, t.DType.Kind() <= tensor.Integer)
+	_, err = f.Fold(job, func(_ int64, out [][]byte) {
+		counts := h.count(tensor.Elements[float64](out[0]))
+		mu.Lock()
+		defer mu.Unlock()
+		for bin := range h.Counts {
+			h.Counts[bin] += counts[bin]
+		}
+	})
+	return &h, err
+}
+
+func newHistogram(least, greatest float64, integers bool) Histogram {
+	h := Histogram{Whole: integers && max(greatest, -least) < 0x1p52}
+	if h.Whole {
+		width := math.Ceil((greatest - least + 1) / mostBins)
+		for edge := least; edge <= greatest+width; edge += width {
+			h.Edges = append(h.Edges, edge)
+		}
+	} else {
+		// The ends are divided first, or their distance might overflow.
+		width := greatest/mostBins - least/mostBins
+		for bin := range mostBins {
+			h.Edges = append(h.Edges, min(math.FMA(float64(bin), width, least), greatest))
+		}
+		// There may be fewer floats in the range than bins.
+		if h.Edges = slices.Compact(append(h.Edges, greatest)); len(h.Edges) == 1 {
+			h.Edges = append(h.Edges, greatest)
+		}
+	}
+	h.Counts = make([]int64, len(h.Edges)-1)
+	return h
+}
+
+func (h Histogram) count(x []float64) (counts [mostBins]int64) {
+	last := len(h.Counts) - 1
+	least, greatest := h.Edges[0], h.Edges[last+1]
+	perUnit := float64(last+1) / (greatest - least)
+	for _, v := range x {
+		if !isFinite(v) {
+			continue
+		}
+		// The edges put the guess right, even if it overflowed.
+		bin := min(max(int((v-least)*perUnit), 0), last)
+		for bin > 0 && v < h.Edges[bin] {
+			bin--
+		}
+		for bin < last && v >= h.Edges[bin+1] {
+			bin++
+		}
+		counts[bin]++
+	}
+	return counts
+}

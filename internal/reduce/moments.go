@@ -1,0 +1,65 @@
+package reduce
+
+import (
+	"math"
+	"slices"
+)
+
+// moments describes some finite numbers.
+type moments struct {
+	n               int64
+	least, greatest float64 // if n > 0
+	sum, squares    Exact
+}
+
+func (m moments) merge(other moments) moments {
+	switch {
+	case m.n == 0:
+		return other
+	case other.n == 0:
+		return m
+	}
+	return moments{
+		m.n + other.n, min(m.least, other.least), max(m.greatest, other.greatest), m.sum.Add(other.sum), m.squares.Add(other.squares),
+	}
+}
+
+// spread returns n^2 times the variance.
+func (m moments) spread() Exact { return count(m.n).Mul(m.squares).Sub(m.sum.Mul(m.sum)) }
+
+// moments describes the finite numbers in x, which it may overwrite.
+func (f Folder) moments(x []float64) moments {
+	m, allFinite := f.momentsIfFinite(x)
+	if !allFinite {
+		m, _ = f.momentsIfFinite(slices.DeleteFunc(x, func(v float64) bool { return !isFinite(v) }))
+	}
+	return m
+}
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// momentsIfFinite leaves x alone if it fails.
+func (f Folder) momentsIfFinite(x []float64) (m moments, allFinite bool) {
+	if len(x) == 0 {
+		return m, true
+	}
+	// Adding 0 makes -0 positive. Which zero a fold keeps depends on their places.
+	m = moments{n: int64(len(x)), least: f.CPU.Least(x) + 0, greatest: f.CPU.Greatest(x) + 0}
+	// The sums are taken from the point of the range that is nearest to 0, so
+	// that a large mean does not drown the deviations.
+	origin := min(max(0, m.least), m.greatest)
+	sum := f.CPU.Sum(x, origin)
+	// A sum that overflows can be a NaN too.
+	if !isFinite(m.least) || !isFinite(m.greatest) || math.IsNaN(sum) && slices.ContainsFunc(x, math.IsNaN) {
+		return m, false
+	}
+	exponent := scale(x, max(m.greatest, -m.least)).Exponent
+	if exponent != 0 {
+		origin = math.Ldexp(origin, -exponent)
+		sum = f.CPU.Sum(x, origin)
+	}
+	shift, shifted := Exactly(origin, exponent), Exactly(sum, exponent)
+	m.sum = shifted.Add(count(m.n).Mul(shift))
+	m.squares = Exactly(f.CPU.Squares(x, origin), 2*exponent).Add(shift.Mul(shifted.Add(m.sum)))
+	return m, true
+}

@@ -1,0 +1,111 @@
+package reduce
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"tensorctl/internal/convert"
+	"tensorctl/internal/engine"
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/source"
+	"tensorctl/internal/tensor"
+)
+
+// Stats describes a tensor. An element is counted once: a complex one with a NaN
+// and an infinity is a NaN.
+type Stats struct {
+	Count, NaN, Inf, Zeros int64
+	// The rest is of the finite elements, and nil or NaN if there is none.
+	Min, Max []byte     // elements, and nil for a complex dtype
+	Mean     complex128 // real unless the dtype is complex
+	Std      float64    // of the population, as NumPy's
+}
+
+// The checks of StatsProgram.
+const (
+	numberCheck = iota
+	finiteCheck
+	zeroCheck
+)
+
+// StatsProgram gives each part of an element as a float64, none of them finite
+// unless all are. Since float64 cannot hold a 64-bit integer, that follows as it is.
+func StatsProgram(dtype tensor.DType) *kernel.Program {
+	b := convert.NewBuilder()
+	v := b.Input(dtype)
+	finite := v.IsFinite()
+	b.Kernel().Check(v.Every(kernel.Value.IsNumber), false)
+	b.Kernel().Check(finite, false)
+	b.Kernel().Check(v.IsZero(), false)
+	for _, part := range b.Widen(v) {
+		if dtype.Kind() == tensor.Complex {
+			part = finite.Select(part, part.Float(math.NaN()))
+		}
+		b.Kernel().Output(part)
+	}
+	if !dtype.FitsFloat64() {
+		b.Output(v)
+	}
+	return b.Kernel().Program()
+}
+
+// inStoredOrder returns the job that walks t in the order that is cheapest.
+func inStoredOrder(t *source.Tensor, program *kernel.Program) engine.Job {
+	return engine.Job{Program: program, Inputs: []*source.Tensor{t}, Shape: t.Layout.Shape, Order: t.Layout.Order()}
+}
+
+// Stats reads a tensor once.
+func (f Folder) Stats(t *source.Tensor) (Stats, error) {
+	var mu sync.Mutex
+	var re, im moments
+	signed, unsigned := extremes[int64]{math.MaxInt64, math.MinInt64}, extremes[uint64]{math.MaxUint64, 0}
+	tallies, err := f.Fold(inStoredOrder(t, StatsProgram(t.DType)), func(_ int64, out [][]byte) {
+		tileRe, tileIm := f.moments(tensor.Elements[float64](out[0])), moments{}
+		switch t.DType {
+		case tensor.Complex64, tensor.Complex128:
+			tileIm = f.moments(tensor.Elements[float64](out[1]))
+		case tensor.Int64:
+			signed.take(&mu, out[1])
+		case tensor.Uint64:
+			unsigned.take(&mu, out[1])
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		re, im = re.merge(tileRe), im.merge(tileIm)
+	})
+	if err != nil {
+		return Stats{}, err
+	}
+
+	all, numbers, n := t.Layout.Shape.Count(), tallies[numberCheck].Count, count(re.n)
+	s := Stats{
+		Count: all, NaN: all - numbers, Inf: numbers - tallies[finiteCheck].Count, Zeros: tallies[zeroCheck].Count,
+		Mean: complex(re.sum.Over(n), im.sum.Over(n)), Std: re.spread().Add(im.spread()).RootOver(n.Mul(n)),
+	}
+	var least, greatest uint64
+	switch {
+	case re.n == 0 || t.DType.Kind() == tensor.Complex:
+		return s, nil
+	case t.DType == tensor.Int64:
+		least, greatest = uint64(signed.least), uint64(signed.greatest)
+	case t.DType == tensor.Uint64:
+		least, greatest = unsigned.least, unsigned.greatest
+	case t.DType.Kind() == tensor.Floating:
+		least, greatest = t.DType.Round(re.least), t.DType.Round(re.greatest)
+	default:
+		least, greatest = uint64(int64(re.least)), uint64(int64(re.greatest))
+	}
+	s.Min, s.Max = t.DType.AppendBits(nil, least), t.DType.AppendBits(nil, greatest)
+	return s, nil
+}
+
+type extremes[T int64 | uint64] struct{ least, greatest T }
+
+func (e *extremes[T]) take(mu *sync.Mutex, elements []byte) {
+	x := tensor.Elements[T](elements)
+	least, greatest := slices.Min(x), slices.Max(x)
+	mu.Lock()
+	defer mu.Unlock()
+	e.least, e.greatest = min(e.least, least), max(e.greatest, greatest)
+}

@@ -1,0 +1,54 @@
+package text
+
+import (
+	"math"
+	"strings"
+
+	"tensorctl/internal/tensor"
+)
+
+// Value is one element, or none if Bytes is nil, in a report.
+type Value struct {
+	DType tensor.DType
+	Bytes []byte
+}
+
+// String returns the digits that print would show.
+func (v Value) String() string {
+	if v.Bytes == nil {
+		return "-"
+	}
+	return Number(v.DType, v.Bytes)
+}
+
+// Hex returns the element's bits: for a complex one, the real part's first.
+func (v Value) Hex() string {
+	return strings.ReplaceAll(string(appendNumber(nil, Hex, v.DType, v.Bytes)), "\n", " ")
+}
+
+// MarshalJSON implements json.Marshaler. A float has the digits of a float64,
+// because that is what a script will read it as.
+func (v Value) MarshalJSON() ([]byte, error) {
+	if v.Bytes == nil {
+		return []byte("null"), nil
+	}
+	if part := v.DType.Part(); part.Kind() == tensor.Floating {
+		wide := Value{DType: tensor.Promote(v.DType, tensor.Float64)}
+		for at := 0; at < len(v.Bytes); at += part.Size() {
+			wide.Bytes = tensor.Float64.AppendBits(wide.Bytes, math.Float64bits(part.Float(tensor.Bits(v.Bytes[at:][:part.Size()]))))
+		}
+		v = wide
+	}
+	return appendNumber(nil, JSON, v.DType, v.Bytes), nil
+}
+
+// Figure is a computed number in a report. NaN stands for one that is undefined.
+type Figure float64
+
+// MarshalJSON implements json.Marshaler.
+func (f Figure) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(f)) {
+		return []byte("null"), nil
+	}
+	return appendFloat(nil, JSON, tensor.Float64, math.Float64bits(float64(f))), nil
+}
