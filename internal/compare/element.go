@@ -4,6 +4,7 @@ import (
 	"tensorctl/internal/convert"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/tensor"
+	"tensorctl/internal/vmath"
 )
 
 // pair is an actual and an expected element in a program under construction.
@@ -38,10 +39,20 @@ func (p pair) finite() kernel.Value {
 	return mask(p.actual.IsFinite()).And(mask(p.expected.IsFinite()))
 }
 
+func (p pair) isComplex() bool {
+	return p.actual.DType.Kind() == tensor.Complex || p.expected.DType.Kind() == tensor.Complex
+}
+
+// floats returns two real values in the narrowest floating lane that holds both.
+func (p pair) floats() (actual, expected kernel.Value) {
+	dtype := tensor.Promote(tensor.Promote(p.actual.DType, tensor.Float32), p.expected.DType)
+	return p.Cast(p.actual, dtype, convert.Wrap).Re, p.Cast(p.expected, dtype, convert.Wrap).Re
+}
+
 // wide returns both as equally many F64 parts.
 func (p pair) wide() (actual, expected []kernel.Value) {
-	dtype := max(p.actual.DType, p.expected.DType, tensor.Float64)
-	if dtype.Kind() == tensor.Complex {
+	dtype := tensor.Float64
+	if p.isComplex() {
 		dtype = tensor.Complex128
 	}
 	return p.Cast(p.actual, dtype, convert.Wrap).Numbers(), p.Cast(p.expected, dtype, convert.Wrap).Numbers()
@@ -64,12 +75,30 @@ func (p pair) equal() kernel.Value {
 	})
 }
 
+// bits returns the parts of a value as integers, extended with their signs.
+func bits(v convert.Value) []kernel.Value {
+	if v.Re.Lane() == kernel.I16 {
+		return []kernel.Value{v.Re.Fit(kernel.I32)}
+	}
+	parts := v.Numbers()
+	for i, part := range parts {
+		parts[i] = part.Bits()
+	}
+	return parts
+}
+
 // sameBits is for one dtype.
 func (p pair) sameBits() kernel.Value {
-	if p.actual.Re.Lane() == kernel.I16 {
-		return p.actual.Re.Fit(kernel.I32).Eq(p.expected.Re.Fit(kernel.I32))
+	return every(bits(p.actual), bits(p.expected), kernel.Value.Eq)
+}
+
+// onlyFinite returns the pair with both made 0 where either is not finite.
+func (p pair) onlyFinite() pair {
+	finite := p.finite()
+	for _, v := range []*convert.Value{&p.actual, &p.expected} {
+		*v = convert.Select(finite, *v, p.Const(v.DType, make([]byte, v.DType.Size())))
 	}
-	return every(p.actual.Numbers(), p.expected.Numbers(), func(x, y kernel.Value) kernel.Value { return x.Bits().Eq(y.Bits()) })
+	return p
 }
 
 // fails is set where an element does not pass.
@@ -77,31 +106,42 @@ func (p pair) fails(t Tolerance) kernel.Value {
 	if t.Bitwise {
 		return p.sameBits().Not()
 	}
-	differs := p.equal().Not()
-	switch {
-	case t.Unlimited:
-		return differs.AndNot(p.finite())
-	case t.Atol == 0 && t.Rtol == 0 && t.ULP == nil:
-		return differs
+	excused := p.finite()
+	if !t.Unlimited {
+		excused = excused.And(p.onlyFinite().within(t))
 	}
-	return kernel.If(differs, func() []kernel.Value {
-		return []kernel.Value{p.finite().And(p.within(t)).Not()}
-	}, differs)[0]
+	return p.equal().Or(excused).Not()
 }
 
 // within is for finite elements.
 func (p pair) within(t Tolerance) kernel.Value {
-	var near []kernel.Value
+	near := p.Kernel().Bits(kernel.I32, 0)
 	if t.Atol > 0 || t.Rtol > 0 {
 		d := p.distance()
-		near = append(near, mask(d.error.Le(d.allowed(t.Atol, t.Rtol))))
+		near = mask(d.error.Le(d.allowed(t.Atol, t.Rtol)))
 	}
 	if t.ULP != nil {
-		steps := p.steps()
-		near = append(near, mask(steps.Word(*t.ULP).LtU(steps)).Not())
+		near = near.Or(p.tooManySteps(*t.ULP).Not())
 	}
-	if len(near) > 1 {
-		return near[0].Or(near[1])
+	return near
+}
+
+func (p pair) tooManySteps(most uint64) kernel.Value {
+	steps := p.steps()
+	return mask(steps.Word(most).LtU(steps))
+}
+
+// doubtful is set wherever fails is, and perhaps elsewhere, but in far fewer steps.
+func (p pair) doubtful(t Tolerance) kernel.Value {
+	switch {
+	case (t.Atol > 0 || t.Rtol > 0) && !p.isComplex() && !p.hasLong():
+		x, y := p.floats()
+		zero := p.Kernel().Bits(kernel.F64, 0)
+		return vmath.Exceeds(vmath.Distance(x, y), vmath.Allowance(y, zero.Float(t.Rtol), zero.Float(t.Atol)))
+	case p.actual.DType != p.expected.DType:
+		return p.equal().Not()
+	case t.ULP != nil && p.actual.DType.Kind() >= tensor.Floating:
+		return p.tooManySteps(*t.ULP)
 	}
-	return near[0]
+	return p.sameBits().Not()
 }

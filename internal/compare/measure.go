@@ -2,7 +2,6 @@ package compare
 
 import (
 	"bytes"
-	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -11,10 +10,7 @@ import (
 	"tensorctl/internal/plot"
 	"tensorctl/internal/reduce"
 	"tensorctl/internal/tensor"
-	"tensorctl/internal/text"
 )
-
-const mostWorst = 5
 
 // measurement gathers the figures from tiles that come in any order.
 type measurement struct {
@@ -38,7 +34,7 @@ type findings struct {
 }
 
 func (f findings) merge(other findings) findings {
-	worst := slices.SortedFunc(slices.Values(append(f.worst, other.worst...)), worseFirst)
+	worst := slices.SortedFunc(slices.Values(slices.Concat(f.worst, other.worst)), worseFirst)
 	return findings{
 		max(f.maxAbs, other.maxAbs), max(f.maxRel, other.maxRel), max(f.maxExcess, other.maxExcess), max(f.maxULP, other.maxULP),
 		f.actual.Add(other.actual), f.expected.Add(other.expected), f.errors.Add(other.errors), f.products.Add(other.products),
@@ -55,9 +51,17 @@ func (m *measurement) take(start int64, out [][]byte) {
 		}
 		m.picture.Add(run)
 	}
+	// What is known already only saves work. No slice of it is ever changed.
+	m.mu.Lock()
+	known := m.findings
+	m.mu.Unlock()
 	found := findings{
 		maxAbs: m.CPU.Greatest(t.abs), maxRel: m.CPU.Greatest(t.rel), maxExcess: m.CPU.Greatest(t.excess), maxULP: slices.Max(t.ulp),
-		worst: m.worstOf(start, t), region: regionOf(m.shape, start, t.suspect),
+		region: known.region.grown(m.shape, start, t.suspect),
+	}
+	rival := Element{Flat: start, Unlike: bytes.IndexByte(t.unlike, 1) >= 0, Abs: found.maxAbs}
+	if len(known.worst) < mostWorst || worseFirst(rival, known.worst[mostWorst-1]) < 0 {
+		found.worst = m.worstOf(start, t)
 	}
 	m.addSums(&found, t) // last, since it may scale the numbers
 	m.mu.Lock()
@@ -78,57 +82,6 @@ func (m *measurement) addSums(found *findings, t tile) {
 	} else {
 		found.errors, _ = m.Squares(t.abs)
 	}
-}
-
-func (e Element) severity() float64 { return severity(e.Unlike, e.Abs) }
-
-func severity(unlike bool, abs float64) float64 {
-	switch {
-	case unlike:
-		return math.Inf(1)
-	case abs > math.MaxFloat64:
-		return math.MaxFloat64
-	}
-	return abs
-}
-
-func worseFirst(a, b Element) int {
-	return cmp.Or(cmp.Compare(b.severity(), a.severity()), cmp.Compare(a.Flat, b.Flat))
-}
-
-// worst looks at every stride'th element for those above a severity.
-func (t tile) worst(start int64, stride int, toBeat float64) (worst []Element) {
-	for i := 0; i < len(t.suspect); i += stride {
-		// The error is tested first because that is easier to predict.
-		if severity(t.unlike[i] != 0, t.abs[i]) <= toBeat || t.suspect[i] == 0 {
-			continue
-		}
-		e := Element{Flat: start + int64(i), Unlike: t.unlike[i] != 0, Abs: t.abs[i], Rel: t.rel[i], ULP: t.ulp[i]}
-		at, _ := slices.BinarySearchFunc(worst, e, worseFirst)
-		if worst = slices.Insert(worst, at, e); len(worst) >= mostWorst {
-			worst, toBeat = worst[:mostWorst], worst[mostWorst-1].severity()
-		}
-	}
-	return worst
-}
-
-func (m *measurement) worstOf(start int64, t tile) []Element {
-	if bytes.IndexByte(t.suspect, 1) < 0 {
-		return nil
-	}
-	// A sample sets the bar, or errors that rise steadily would each enter the list.
-	bar := -1.0
-	if sample := t.worst(start, 128, bar); len(sample) == mostWorst {
-		bar = math.Nextafter(sample[mostWorst-1].severity(), bar)
-	}
-	worst := t.worst(start, 1, bar)
-	for i, e := range worst {
-		value := func(dtype tensor.DType, elements []byte) text.Value {
-			return text.Value{DType: dtype, Bytes: bytes.Clone(elements[int(e.Flat-start)*dtype.Size():][:dtype.Size()])}
-		}
-		worst[i].Actual, worst[i].Expected = value(m.kind.Actual, t.actual), value(m.kind.Expected, t.expected)
-	}
-	return worst
 }
 
 // figures is called when every tile has been taken.

@@ -26,7 +26,8 @@ type Kind struct {
 // Screen returns the program that stops at the first element that fails.
 func (k Kind) Screen() *kernel.Program {
 	p := newPair(k.Actual, k.Expected, k.OneTensor)
-	p.Kernel().Check(p.fails(k.Tolerance), true)
+	doubtful := p.doubtful(k.Tolerance)
+	p.Kernel().Check(kernel.If(doubtful, func() []kernel.Value { return []kernel.Value{p.fails(k.Tolerance)} }, doubtful)[0], true)
 	p.Kernel().Check(p.expected.IsFinite(), false)
 	return p.Kernel().Program()
 }
@@ -63,19 +64,21 @@ func (k Kind) Measure(picture bool) *kernel.Program {
 	p.Output(p.expected)
 	p.Output(convert.FromMask(suspect))
 	p.Output(convert.FromMask(unlike))
-	d := p.distance()
-	numbers := []kernel.Value{d.absolute(), d.relative(), p.steps()}
-	x, y := p.wide()
+	counted := p.onlyFinite()
+	d := counted.distance()
+	b.Output(d.absolute())
+	b.Output(d.relative())
+	b.Output(counted.steps())
+	x, y := counted.wide()
 	for i := range x {
-		numbers = append(numbers, x[i], y[i])
+		b.Output(x[i])
+		b.Output(y[i])
 	}
 	if k.Tolerance.Rtol > 0 {
-		numbers = append(numbers, d.excess(k.Tolerance.Rtol))
-	}
-	for _, number := range numbers {
-		b.Output(number.And(finite.Fit(kernel.I64)))
+		b.Output(d.excess(k.Tolerance.Rtol))
 	}
 	if picture {
+		x, y = p.wide()
 		b.Output(reduce.Size(x))
 		b.Output(reduce.Size(y))
 	}

@@ -11,16 +11,20 @@ import (
 // is nil if there is none.
 type region []struct{ least, greatest int64 }
 
-// regionOf finds the elements that are marked 1 in a run that begins at start.
-func regionOf(shape tensor.Shape, start int64, marks []byte) region {
+// grown returns r with the elements that are marked 1 in a run that begins at start.
+func (r region) grown(shape tensor.Shape, start int64, marks []byte) region {
 	first := bytes.IndexByte(marks, 1)
 	if first < 0 {
-		return nil
+		return r
 	}
-	r, end := make(region, len(shape)), start+int64(len(marks))
+	// The more that is known at the start, the more the walk can skip.
+	last := make(region, len(shape))
+	for axis, i := range shape.Unravel(start + int64(bytes.LastIndexByte(marks, 1))) {
+		last[axis].least, last[axis].greatest = i, i
+	}
+	r, end := last.merge(r), start+int64(len(marks))
 	for axis, stride := range tensor.Dense(shape, tensor.C).Strides {
 		n, span := shape[axis], &r[axis]
-		span.least, span.greatest = n, -1
 		for flat := start + int64(first); span.least > 0 || span.greatest < n-1; {
 			step := flat / stride
 			i := step % n

@@ -6,24 +6,31 @@ import (
 	"tensorctl/internal/convert"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/tensor"
+	"tensorctl/internal/vmath"
 )
 
 // steps returns, as an unsigned I64, how many values of the narrower dtype it is
-// from one finite element to the other: for complex ones, in the worse part.
+// from one element to the other: for complex ones, in the worse part. Unless both
+// have one floating dtype, they must be finite.
 func (p pair) steps() kernel.Value {
-	narrower := Narrower(p.actual.DType, p.expected.DType)
-	between := func(x, y convert.Value) kernel.Value {
-		gap, carry := p.gap(p.ordinal(x, narrower), p.ordinal(y, narrower))
-		return gap.Or(carry)
-	}
 	x, xIm := p.parts(p.actual)
 	y, yIm := p.parts(p.expected)
-	re := between(x, y)
-	if max(p.actual.DType.Kind(), p.expected.DType.Kind()) < tensor.Complex {
+	re := p.stepsBetween(x, y)
+	if !p.isComplex() {
 		return re
 	}
-	im := between(xIm, yIm)
+	im := p.stepsBetween(xIm, yIm)
 	return re.LtU(im).Select(im, re)
+}
+
+func (p pair) stepsBetween(x, y convert.Value) kernel.Value {
+	narrower := Narrower(x.DType, y.DType)
+	if narrower.Kind() == tensor.Floating && narrower.Spans(x.DType) && narrower.Spans(y.DType) {
+		a, b := bits(p.Cast(x, narrower, convert.Wrap))[0], bits(p.Cast(y, narrower, convert.Wrap))[0]
+		return vmath.Steps(a, b, a.Word(narrower.Round(math.Inf(1))))
+	}
+	gap, carry := p.gap(p.ordinal(x, narrower), p.ordinal(y, narrower))
+	return gap.Or(carry)
 }
 
 func (p pair) parts(v convert.Value) (re, im convert.Value) {
@@ -43,22 +50,9 @@ func (p pair) ordinal(v convert.Value, dtype tensor.DType) convert.Value {
 		}
 		return v
 	}
-	if dtype.Spans(v.DType) {
-		v = p.Cast(v, dtype, convert.Wrap)
-	}
-	bits := v.Re.Bits()
-	if bits.Lane() == kernel.I16 {
-		bits = bits.Fit(kernel.I32)
-	}
-	var size kernel.Value
-	if v.DType == dtype {
-		size = bits.And(bits.Word(1<<(8*dtype.Size()-1) - 1))
-	} else {
-		x := p.Widen(v)[0]
-		bits, size = x.Bits(), magnitudeBits(x.Abs(), dtype)
-	}
-	negative := bits.IsNegative()
-	return convert.Value{DType: tensor.Int64, Re: size.Xor(negative).Sub(negative).Fit(kernel.I64)}
+	x := p.Widen(v)[0]
+	negative := x.Bits().IsNegative()
+	return convert.Value{DType: tensor.Int64, Re: magnitudeBits(x.Abs(), dtype).Xor(negative).Sub(negative)}
 }
 
 // magnitudeBits rounds an F64, from 0 up, to the bits that it would have in a

@@ -7,7 +7,7 @@ import (
 
 // Routines are the steps that nearly every job takes, and so are worth fusing.
 var Routines = []*kernel.Routine{
-	settleF32, settleF64, toBool, toFloat16, toBFloat16, fromBFloat16, finiteBeyondF32, finiteBeyondF64,
+	settleF32, settleF64, toBool, toFloat16, toBFloat16, fromBFloat16, isFiniteF32, isFiniteF64, finiteBeyondF32, finiteBeyondF64,
 }
 
 var (
@@ -34,6 +34,8 @@ var (
 		x = x.FitU(kernel.I32)
 		return x.Shl(x.Int(16)).As(kernel.F32)
 	})
+	isFiniteF32     = kernel.Unary("is_finite_f32", kernel.F32, kernel.Value.IsFinite)
+	isFiniteF64     = kernel.Unary("is_finite_f64", kernel.F64, kernel.Value.IsFinite)
 	finiteBeyondF32 = finiteBeyond(kernel.F32)
 	finiteBeyondF64 = finiteBeyond(kernel.F64)
 )

@@ -136,7 +136,11 @@ func (v Value) IsFinite() kernel.Value {
 	if v.DType.Kind() <= tensor.Integer {
 		return v.Re.Int(-1)
 	}
-	return v.Every(kernel.Value.IsFinite)
+	isFinite := isFiniteF32
+	if v.DType.Part() == tensor.Float64 {
+		isFinite = isFiniteF64
+	}
+	return v.Every(func(x kernel.Value) kernel.Value { return isFinite.Call(x) })
 }
 
 // SignBit returns a mask that is set where a floating value has its sign bit set.

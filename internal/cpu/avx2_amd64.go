@@ -95,6 +95,8 @@ var avx2Loops = map[string]kernel.Loop{
 	"to_float16":          toFloat16AVX2,
 	"to_bfloat16":         toBfloat16AVX2,
 	"from_bfloat16":       fromBfloat16AVX2,
+	"is_finite_f32":       isFiniteF32AVX2,
+	"is_finite_f64":       isFiniteF64AVX2,
 	"finite_beyond_f32":   finiteBeyondF32AVX2,
 	"finite_beyond_f64":   finiteBeyondF64AVX2,
 	"exp_f32":             expF32AVX2,
@@ -125,6 +127,14 @@ var avx2Loops = map[string]kernel.Loop{
 	"pow_is_unusual_f64":  powIsUnusualF64AVX2,
 	"pow_unusual_f32":     powUnusualF32AVX2,
 	"pow_unusual_f64":     powUnusualF64AVX2,
+	"distance_f32":        distanceF32AVX2,
+	"distance_f64":        distanceF64AVX2,
+	"allowance_f32":       allowanceF32AVX2,
+	"allowance_f64":       allowanceF64AVX2,
+	"steps_i32":           stepsI32AVX2,
+	"steps_i64":           stepsI64AVX2,
+	"exceeds_f64":         exceedsF64AVX2,
+	"ratio_f64":           ratioF64AVX2,
 }
 
 var avx2Folds = map[fold]foldLoop{
@@ -220,6 +230,8 @@ func toBoolAVX2(n int, dst, a, b, c unsafe.Pointer)
 func toFloat16AVX2(n int, dst, a, b, c unsafe.Pointer)
 func toBfloat16AVX2(n int, dst, a, b, c unsafe.Pointer)
 func fromBfloat16AVX2(n int, dst, a, b, c unsafe.Pointer)
+func isFiniteF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func isFiniteF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func finiteBeyondF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func finiteBeyondF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func expF32AVX2(n int, dst, a, b, c unsafe.Pointer)
@@ -250,6 +262,14 @@ func powIsUnusualF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func powIsUnusualF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func powUnusualF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func powUnusualF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func distanceF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func distanceF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func allowanceF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func allowanceF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func stepsI32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func stepsI64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func exceedsF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func ratioF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func leastAVX2(into *[16]float64, x, y []float64, origin float64)
 func greatestAVX2(into *[16]float64, x, y []float64, origin float64)
 func sumAVX2(into *[16]float64, x, y []float64, origin float64)

@@ -1775,6 +1775,54 @@ trip:
 	VZEROUPPER
 	RET
 
+// func isFiniteF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·isFiniteF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	XORQ BX, BX
+
+trip:
+	VMOVDQU      (DX)(BX*4), Y0
+	VPBROADCASTQ bits8000000080000000<>+0(SB), Y1
+	VPANDN       Y0, Y1, Y0
+	VPBROADCASTQ bits7f8000007f800000<>+0(SB), Y1
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VMOVDQU      Y0, (CX)(BX*4)
+	ADDQ         $0x08, BX
+	CMPQ         BX, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+DATA bits7f8000007f800000<>+0(SB)/8, $0x7f8000007f800000
+GLOBL bits7f8000007f800000<>(SB), RODATA|NOPTR, $8
+
+// func isFiniteF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·isFiniteF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	XORQ BX, BX
+
+trip:
+	VMOVDQU      (DX)(BX*8), Y0
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y1
+	VPANDN       Y0, Y1, Y0
+	VPBROADCASTQ bits7ff0000000000000<>+0(SB), Y1
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VMOVDQU      Y0, (CX)(BX*8)
+	ADDQ         $0x04, BX
+	CMPQ         BX, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+DATA bits7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
+GLOBL bits7ff0000000000000<>(SB), RODATA|NOPTR, $8
+
 // func finiteBeyondF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
 // Requires: AVX, AVX2
 TEXT ·finiteBeyondF32AVX2(SB), NOSPLIT, $0-40
@@ -1800,9 +1848,6 @@ trip:
 	VZEROUPPER
 	RET
 
-DATA bits7f8000007f800000<>+0(SB)/8, $0x7f8000007f800000
-GLOBL bits7f8000007f800000<>(SB), RODATA|NOPTR, $8
-
 // func finiteBeyondF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
 // Requires: AVX, AVX2
 TEXT ·finiteBeyondF64AVX2(SB), NOSPLIT, $0-40
@@ -1827,9 +1872,6 @@ trip:
 	JLT          trip
 	VZEROUPPER
 	RET
-
-DATA bits7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
-GLOBL bits7ff0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func expF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
 // Requires: AVX, AVX2, FMA3
@@ -5255,6 +5297,286 @@ trip:
 	VMOVDQU      Y1, 32(CX)(DI*8)
 	ADDQ         $0x08, DI
 	CMPQ         DI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func distanceF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·distanceF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*4), X0
+	VMOVDQU      (BX)(SI*4), X1
+	VCVTPS2PD    X0, Y0
+	VCVTPS2PD    X1, Y1
+	VSUBPD       Y1, Y0, Y0
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y1
+	VPANDN       Y0, Y1, Y0
+	VMOVDQU      Y0, (CX)(SI*8)
+	ADDQ         $0x04, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func distanceF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·distanceF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*8), Y0
+	VMOVDQU      (BX)(SI*8), Y1
+	VSUBPD       Y1, Y0, Y0
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y1
+	VPANDN       Y0, Y1, Y0
+	VMOVDQU      Y0, (CX)(SI*8)
+	ADDQ         $0x04, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func allowanceF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·allowanceF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	MOVQ c+32(FP), SI
+	XORQ DI, DI
+
+trip:
+	VMOVDQU      (DX)(DI*4), X0
+	VMOVDQU      (BX)(DI*8), Y1
+	VMOVDQU      (SI)(DI*8), Y2
+	VCVTPS2PD    X0, Y0
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y3
+	VPANDN       Y0, Y3, Y0
+	VMULPD       Y1, Y0, Y0
+	VADDPD       Y2, Y0, Y0
+	VMOVDQU      Y0, (CX)(DI*8)
+	ADDQ         $0x04, DI
+	CMPQ         DI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func allowanceF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·allowanceF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	MOVQ c+32(FP), SI
+	XORQ DI, DI
+
+trip:
+	VMOVDQU      (DX)(DI*8), Y0
+	VMOVDQU      (BX)(DI*8), Y1
+	VMOVDQU      (SI)(DI*8), Y2
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y3
+	VPANDN       Y0, Y3, Y0
+	VMULPD       Y1, Y0, Y0
+	VADDPD       Y2, Y0, Y0
+	VMOVDQU      Y0, (CX)(DI*8)
+	ADDQ         $0x04, DI
+	CMPQ         DI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func stepsI32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·stepsI32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	MOVQ c+32(FP), SI
+	XORQ DI, DI
+
+trip:
+	VMOVDQU      (DX)(DI*4), X0
+	VMOVDQU      16(DX)(DI*4), X1
+	VMOVDQU      (BX)(DI*4), X2
+	VMOVDQU      16(BX)(DI*4), X3
+	VMOVDQU      (SI)(DI*4), X4
+	VMOVDQU      16(SI)(DI*4), X5
+	VPBROADCASTQ bits0000000100000001<>+0(SB), X6
+	VPSUBD       X6, X4, X7
+	VPSUBD       X6, X5, X6
+	VPOR         X7, X4, X7
+	VPOR         X6, X5, X6
+	VPAND        X7, X0, X8
+	VPAND        X6, X1, X9
+	VPAND        X7, X2, X7
+	VPAND        X6, X3, X6
+	VPCMPGTD     X8, X4, X10
+	VPCMPGTD     X9, X5, X11
+	VPCMPGTD     X7, X4, X4
+	VPCMPGTD     X6, X5, X5
+	VPAND        X4, X10, X4
+	VPAND        X5, X11, X5
+	VPXOR        X2, X0, X0
+	VPXOR        X3, X1, X1
+	VPBROADCASTQ bits0000000000000000<>+0(SB), X2
+	VPCMPGTD     X0, X2, X0
+	VPCMPGTD     X1, X2, X1
+	VPADDD       X7, X8, X2
+	VPADDD       X6, X9, X3
+	VPCMPGTD     X8, X7, X10
+	VPCMPGTD     X9, X6, X11
+	VPSUBD       X8, X7, X12
+	VPSUBD       X9, X6, X13
+	VPSUBD       X7, X8, X7
+	VPSUBD       X6, X9, X6
+	VBLENDVPS    X10, X12, X7, X7
+	VBLENDVPS    X11, X13, X6, X6
+	VBLENDVPS    X0, X2, X7, X0
+	VBLENDVPS    X1, X3, X6, X1
+	VPMOVZXDQ    X0, Y0
+	VPMOVZXDQ    X1, Y1
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), X2
+	VPXOR        X2, X4, X3
+	VPXOR        X2, X5, X2
+	VPMOVSXDQ    X3, Y3
+	VPMOVSXDQ    X2, Y2
+	VPOR         Y3, Y0, Y0
+	VPOR         Y2, Y1, Y1
+	VMOVDQU      Y0, (CX)(DI*8)
+	VMOVDQU      Y1, 32(CX)(DI*8)
+	ADDQ         $0x08, DI
+	CMPQ         DI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func stepsI64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·stepsI64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	MOVQ c+32(FP), SI
+	XORQ DI, DI
+
+trip:
+	VMOVDQU      (DX)(DI*8), Y0
+	VMOVDQU      32(DX)(DI*8), Y1
+	VMOVDQU      (BX)(DI*8), Y2
+	VMOVDQU      32(BX)(DI*8), Y3
+	VMOVDQU      (SI)(DI*8), Y4
+	VMOVDQU      32(SI)(DI*8), Y5
+	VPBROADCASTQ bits0000000000000001<>+0(SB), Y6
+	VPSUBQ       Y6, Y4, Y7
+	VPSUBQ       Y6, Y5, Y6
+	VPOR         Y7, Y4, Y7
+	VPOR         Y6, Y5, Y6
+	VPAND        Y7, Y0, Y8
+	VPAND        Y6, Y1, Y9
+	VPAND        Y7, Y2, Y7
+	VPAND        Y6, Y3, Y6
+	VPCMPGTQ     Y8, Y4, Y10
+	VPCMPGTQ     Y9, Y5, Y11
+	VPCMPGTQ     Y7, Y4, Y4
+	VPCMPGTQ     Y6, Y5, Y5
+	VPAND        Y4, Y10, Y4
+	VPAND        Y5, Y11, Y5
+	VPXOR        Y2, Y0, Y0
+	VPXOR        Y3, Y1, Y1
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y2
+	VPCMPGTQ     Y0, Y2, Y0
+	VPCMPGTQ     Y1, Y2, Y1
+	VPADDQ       Y7, Y8, Y2
+	VPADDQ       Y6, Y9, Y3
+	VPCMPGTQ     Y8, Y7, Y10
+	VPCMPGTQ     Y9, Y6, Y11
+	VPSUBQ       Y8, Y7, Y12
+	VPSUBQ       Y9, Y6, Y13
+	VPSUBQ       Y7, Y8, Y7
+	VPSUBQ       Y6, Y9, Y6
+	VBLENDVPS    Y10, Y12, Y7, Y7
+	VBLENDVPS    Y11, Y13, Y6, Y6
+	VBLENDVPS    Y0, Y2, Y7, Y0
+	VBLENDVPS    Y1, Y3, Y6, Y1
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), Y2
+	VPXOR        Y2, Y4, Y3
+	VPXOR        Y2, Y5, Y2
+	VPOR         Y3, Y0, Y0
+	VPOR         Y2, Y1, Y1
+	VMOVDQU      Y0, (CX)(DI*8)
+	VMOVDQU      Y1, 32(CX)(DI*8)
+	ADDQ         $0x08, DI
+	CMPQ         DI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func exceedsF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·exceedsF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*8), Y0
+	VMOVDQU      (BX)(SI*8), Y1
+	VCMPPD       $0x12, Y1, Y0, Y1
+	VPBROADCASTQ bits7ff0000000000000<>+0(SB), Y2
+	VCMPPD       $0x11, Y2, Y0, Y0
+	VPAND        Y0, Y1, Y0
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), Y1
+	VPXOR        Y1, Y0, Y0
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y1
+	VPSHUFB      Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPUNPCKLQDQ  X1, X0, X1
+	VMOVDQU      X1, (CX)(SI*4)
+	ADDQ         $0x04, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func ratioF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·ratioF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*8), Y0
+	VMOVDQU      (BX)(SI*8), Y1
+	VDIVPD       Y1, Y0, Y2
+	VMULPD       Y1, Y2, Y1
+	VCMPPD       $0x11, Y0, Y1, Y1
+	VPSUBQ       Y1, Y2, Y1
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y2
+	VCMPPD       $0x00, Y2, Y0, Y0
+	VPANDN       Y1, Y0, Y0
+	VMOVDQU      Y0, (CX)(SI*8)
+	ADDQ         $0x04, SI
+	CMPQ         SI, AX
 	JLT          trip
 	VZEROUPPER
 	RET

@@ -53,13 +53,13 @@ func primitives(n int) []Case {
 }
 
 func routineCase(routine *kernel.Routine, n int) Case {
-	dtype := laneDTypes[routine.Params[0]]
+	first, last := laneDTypes[routine.Params[0]], laneDTypes[routine.Params[len(routine.Params)-1]]
 	var inputs [][]byte
 	if len(routine.Params) != 2 {
-		inputs = append(inputs, Samples(dtype, n*n, 0))
+		inputs = append(inputs, Samples(first, n*n, 0))
 	}
 	if len(routine.Params) >= 2 {
-		inputs = append(inputs, Pairs(dtype, dtype, n)...)
+		inputs = append(inputs, Pairs(last, last, n)...)
 	}
 	return Case{Name: routine.Name, Program: routine.Program(), N: n * n, Inputs: inputs}
 }

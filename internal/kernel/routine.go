@@ -21,6 +21,11 @@ func Binary(name string, lane Lane, body func(x, y Value) Value) *Routine {
 	return &Routine{Name: name, Params: []Lane{lane, lane}, Body: func(args []Value) Value { return body(args[0], args[1]) }}
 }
 
+// Ternary returns a routine of three parameters, the last two of one lane.
+func Ternary(name string, first, rest Lane, body func(x, y, z Value) Value) *Routine {
+	return &Routine{Name: name, Params: []Lane{first, rest, rest}, Body: func(args []Value) Value { return body(args[0], args[1], args[2]) }}
+}
+
 // Call returns Body(args), marked so that a back end can recognise it.
 func (r *Routine) Call(args ...Value) Value {
 	for i, lane := range r.Params {

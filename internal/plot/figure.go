@@ -14,7 +14,7 @@ const (
 	panelSize = 384
 	margin    = 24
 	gutter    = 76 // left of a panel, for its labels
-	panelTop  = 128
+	panelTop  = 144
 	legendTop = panelTop + panelSize + 62
 	barHeight = 12
 
@@ -24,7 +24,8 @@ const (
 
 // Caption is the words of a figure.
 type Caption struct {
-	Title, Summary   string
+	Title            string
+	Summary          [2]string
 	Actual, Expected string
 }
 
@@ -45,11 +46,12 @@ func (g *Grid) WritePNG(w io.Writer, caption Caption) error {
 	f := figure{g, c, g.valueScale(), g.errorScale(passed), g.errorScale(failed)}
 	const room = figureWidth - 2*margin
 	f.write(f.large, shorten(f.large, caption.Title, room), image.Pt(margin, 28), left)
-	f.write(f.small, shorten(f.small, caption.Summary, room), image.Pt(margin, 56), left)
-	f.write(f.small, shorten(f.small, g.explanation(), room), image.Pt(margin, 78), left)
+	for i, line := range append(caption.Summary[:], g.explanation()) {
+		f.write(f.small, shorten(f.small, line, room), image.Pt(margin, 56+20*i), left)
+	}
 
 	var panels [3]image.Rectangle
-	for i, heading := range []string{"Actual: " + caption.Actual, "Expected: " + caption.Expected, "Absolute error"} {
+	for i, heading := range []string{"Actual: " + caption.Actual, "Expected: " + caption.Expected, "Absolute error (log scale)"} {
 		panel := image.Rect(0, 0, panelSize, panelSize).Add(image.Pt(gutter+i*(gutter+panelSize), panelTop))
 		f.write(f.small, shorten(f.small, heading, panelSize), image.Pt(panel.Min.X+panelSize/2, panelTop-16), centred)
 		f.frame(panel)

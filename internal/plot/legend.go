@@ -54,8 +54,8 @@ func (c canvas) drawBar(box image.Rectangle, title string, colours ramp, s scale
 
 func (f figure) drawErrorLegend(panel image.Rectangle) {
 	const barLength = 155
-	f.drawBar(legendBox(panel, 0, barLength), "Passes (log scale)", passedRamp, f.passed)
-	f.drawBar(legendBox(panel, panelSize-barLength, barLength), "Fails (log scale)", failedRamp, f.failed)
+	f.drawBar(legendBox(panel, 0, barLength), "Passes", passedRamp, f.passed)
+	f.drawBar(legendBox(panel, panelSize-barLength, barLength), "Fails", failedRamp, f.failed)
 
 	swatch := func(offset int, colour color.RGBA, label string) {
 		box := legendBox(panel, offset, barHeight).Add(image.Pt(0, 46))

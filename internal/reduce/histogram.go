@@ -41,7 +41,7 @@ func Size(parts []kernel.Value) kernel.Value {
 // Histogram reads a tensor twice: for the range, and for the counts.
 func (f Folder) Histogram(t *source.Tensor) (*Histogram, error) {
 	var mu sync.Mutex
-	var all moments
+	all := noMoments
 	job := inStoredOrder(t, SizeProgram(t.DType))
 	_, err := f.Fold(job, func(_ int64, out [][]byte) {
 		m := f.moments(tensor.Elements[float64](out[0]))

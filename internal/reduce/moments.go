@@ -5,34 +5,40 @@ import (
 	"slices"
 )
 
-// moments describes some finite numbers.
+// moments describes the finite numbers among some, and counts the NaNs.
 type moments struct {
-	n               int64
-	least, greatest float64 // if n > 0
+	n, nan          int64
+	least, greatest float64
 	sum, squares    Exact
 }
 
+var noMoments = moments{least: math.Inf(1), greatest: math.Inf(-1)}
+
 func (m moments) merge(other moments) moments {
-	switch {
-	case m.n == 0:
-		return other
-	case other.n == 0:
-		return m
-	}
 	return moments{
-		m.n + other.n, min(m.least, other.least), max(m.greatest, other.greatest), m.sum.Add(other.sum), m.squares.Add(other.squares),
+		m.n + other.n, m.nan + other.nan, min(m.least, other.least), max(m.greatest, other.greatest),
+		m.sum.Add(other.sum), m.squares.Add(other.squares),
 	}
 }
 
 // spread returns n^2 times the variance.
 func (m moments) spread() Exact { return count(m.n).Mul(m.squares).Sub(m.sum.Mul(m.sum)) }
 
-// moments describes the finite numbers in x, which it may overwrite.
+// moments describes x, which it may overwrite.
 func (f Folder) moments(x []float64) moments {
-	m, allFinite := f.momentsIfFinite(x)
-	if !allFinite {
-		m, _ = f.momentsIfFinite(slices.DeleteFunc(x, func(v float64) bool { return !isFinite(v) }))
+	if m, allFinite := f.momentsIfFinite(x); allFinite {
+		return m
 	}
+	// With no branches, since a mask can be as good as random.
+	var finite, nan uint64
+	for _, v := range x {
+		const infinity = 0x7ff << 52
+		size := math.Float64bits(math.Abs(v))
+		x[finite] = v
+		finite, nan = finite+(size-infinity)>>63, nan+(infinity-size)>>63
+	}
+	m, _ := f.momentsIfFinite(x[:finite])
+	m.nan = int64(nan)
 	return m
 }
 
@@ -41,7 +47,7 @@ func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 // momentsIfFinite leaves x alone if it fails.
 func (f Folder) momentsIfFinite(x []float64) (m moments, allFinite bool) {
 	if len(x) == 0 {
-		return m, true
+		return noMoments, true
 	}
 	// Adding 0 makes -0 positive. Which zero a fold keeps depends on their places.
 	m = moments{n: int64(len(x)), least: f.CPU.Least(x) + 0, greatest: f.CPU.Greatest(x) + 0}

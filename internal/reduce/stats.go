@@ -22,28 +22,19 @@ type Stats struct {
 	Std      float64    // of the population, as NumPy's
 }
 
-// The checks of StatsProgram.
-const (
-	numberCheck = iota
-	finiteCheck
-	zeroCheck
-)
-
-// StatsProgram gives each part of an element as a float64, none of them finite
-// unless all are. Since float64 cannot hold a 64-bit integer, that follows as it is.
+// StatsProgram counts the zeros, and gives each part of an element as a float64:
+// all NaN if one is, and else all infinite if one is. Since float64 cannot hold a
+// 64-bit integer, that follows as it is.
 func StatsProgram(dtype tensor.DType) *kernel.Program {
 	b := convert.NewBuilder()
 	v := b.Input(dtype)
-	finite := v.IsFinite()
-	b.Kernel().Check(v.Every(kernel.Value.IsNumber), false)
-	b.Kernel().Check(finite, false)
-	b.Kernel().Check(v.IsZero(), false)
 	for _, part := range b.Widen(v) {
 		if dtype.Kind() == tensor.Complex {
-			part = finite.Select(part, part.Float(math.NaN()))
+			part = v.IsFinite().Select(part, v.Every(kernel.Value.IsNumber).Select(part.Float(math.Inf(1)), part.Float(math.NaN())))
 		}
 		b.Kernel().Output(part)
 	}
+	b.Kernel().Check(v.IsZero(), false)
 	if !dtype.FitsFloat64() {
 		b.Output(v)
 	}
@@ -58,10 +49,10 @@ func inStoredOrder(t *source.Tensor, program *kernel.Program) engine.Job {
 // Stats reads a tensor once.
 func (f Folder) Stats(t *source.Tensor) (Stats, error) {
 	var mu sync.Mutex
-	var re, im moments
+	re, im := noMoments, noMoments
 	signed, unsigned := extremes[int64]{math.MaxInt64, math.MinInt64}, extremes[uint64]{math.MaxUint64, 0}
 	tallies, err := f.Fold(inStoredOrder(t, StatsProgram(t.DType)), func(_ int64, out [][]byte) {
-		tileRe, tileIm := f.moments(tensor.Elements[float64](out[0])), moments{}
+		tileRe, tileIm := f.moments(tensor.Elements[float64](out[0])), noMoments
 		switch t.DType {
 		case tensor.Complex64, tensor.Complex128:
 			tileIm = f.moments(tensor.Elements[float64](out[1]))
@@ -78,9 +69,9 @@ func (f Folder) Stats(t *source.Tensor) (Stats, error) {
 		return Stats{}, err
 	}
 
-	all, numbers, n := t.Layout.Shape.Count(), tallies[numberCheck].Count, count(re.n)
+	all, n := t.Layout.Shape.Count(), count(re.n)
 	s := Stats{
-		Count: all, NaN: all - numbers, Inf: numbers - tallies[finiteCheck].Count, Zeros: tallies[zeroCheck].Count,
+		Count: all, NaN: re.nan, Inf: all - re.n - re.nan, Zeros: tallies[0].Count,
 		Mean: complex(re.sum.Over(n), im.sum.Over(n)), Std: re.spread().Add(im.spread()).RootOver(n.Mul(n)),
 	}
 	var least, greatest uint64

@@ -130,6 +130,8 @@ func where(r compare.Result) string {
 		return ""
 	case r.Mismatches == 1:
 		return "at " + r.First.String()
+	case r.Mismatches == r.Shape.Count():
+		return "everywhere"
 	case r.Region.Shape == nil || r.Region.Shape.Count() == r.Shape.Count():
 		return "first at " + r.First.String()
 	case r.Region.Shape.Count() == r.Mismatches:
@@ -158,7 +160,7 @@ func largestErrors(r compare.Result) string {
 	if math.IsNaN(r.MaxAbs) {
 		return ""
 	}
-	line := fmt.Sprintf("abs %s, rel %s, ulp %d", short(r.MaxAbs), short(r.MaxRel), r.MaxULP)
+	line := fmt.Sprintf("abs %s, rel %s, ulp %s", short(r.MaxAbs), short(r.MaxRel), steps(r.MaxULP))
 	if a, e := r.Actual.Type.DType, r.Expected.Type.DType; a != e {
 		line += " of " + compare.Narrower(a, e).String()
 	}
@@ -197,7 +199,7 @@ func worst(r compare.Result) []string {
 		case r.Tolerance.Bitwise:
 			row = append(row, e.Actual.Hex(), e.Expected.Hex())
 		case !e.Unlike:
-			row = append(row, short(e.Abs), short(e.Rel), strconv.FormatUint(e.ULP, 10))
+			row = append(row, short(e.Abs), short(e.Rel), steps(e.ULP))
 		}
 		rows = append(rows, row)
 	}

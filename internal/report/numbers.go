@@ -68,10 +68,18 @@ func grouped(n int64) string {
 	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
 }
 
+// steps gives a count that may be astronomical.
+func steps(n uint64) string {
+	if n < 1e7 {
+		return strconv.FormatUint(n, 10)
+	}
+	return short(float64(n))
+}
+
 // share gives part of a whole, which is 100% only if it is all of it.
 func share(part, whole int64) string {
-	percent := 100 * float64(part) / float64(max(whole, 1))
-	text := short(percent)
+	percent, _ := strconv.ParseFloat(short(100*float64(part)/float64(max(whole, 1))), 64)
+	text := strconv.FormatFloat(percent, 'f', -1, 64)
 	if text == "100" && part < whole {
 		text = "over 99.9"
 	}

@@ -5,6 +5,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -106,10 +107,12 @@ func Caption(r compare.Result) plot.Caption {
 	if r.Status == compare.Match {
 		verb = "matches"
 	}
-	words := slices.DeleteFunc([]string{"Mismatches: " + mismatches(r), "Max error: " + largestErrors(r), "Similarity: " + similarity(r)},
-		func(part string) bool { return strings.HasSuffix(part, ": ") })
+	summary := [2]string{"Mismatches: " + mismatches(r)}
+	if !math.IsNaN(r.MaxAbs) {
+		summary[1] = "Max error: " + largestErrors(r) + "; " + similarity(r)
+	}
 	return plot.Caption{
-		Title: fmt.Sprintf("%s %s, %s", text.Printable(r.Name), verb, describeBoth(r)), Summary: strings.Join(words, ".  ") + ".",
+		Title: fmt.Sprintf("%s %s, %s", text.Printable(r.Name), verb, describeBoth(r)), Summary: summary,
 		Actual: text.Printable(r.Actual.Name), Expected: text.Printable(r.Expected.Name),
 	}
 }

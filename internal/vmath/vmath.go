@@ -31,14 +31,15 @@ const shifter = 0x1.8p52
 
 // Routines lists the stretches that are worth fusing.
 func Routines() []*kernel.Routine {
-	return slices.Concat(exp, expm1, tanh, log, log2, log10, log1p, sin, cos, atan2, hypot, powSize, powIsUnusual, powUnusual)
+	return slices.Concat(exp, expm1, tanh, log, log2, log10, log1p, sin, cos, atan2, hypot, powSize, powIsUnusual, powUnusual,
+		distance, allowance, steps, function{exceeds, ratio})
 }
 
-// function is a routine for F32 and one for F64.
+// function is a routine for a first operand of 32 bits, and one for 64.
 type function []*kernel.Routine
 
 func (f function) call(args ...kernel.Value) kernel.Value {
-	if args[0].Lane() == kernel.F32 {
+	if args[0].Lane().Size() == 4 {
 		return f[0].Call(args...)
 	}
 	return f[1].Call(args...)
