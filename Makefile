@@ -29,11 +29,11 @@ test:
 # The tests that start goroutines, less the sweeps over dtypes. By default each process
 # that a script starts would sleep for a second as it exits.
 test-race:
-	GORACE=atexit_sleep_ms=0 go test -race -skip 'NumPys|BitForBit' ./cmd/... $(addprefix ./internal/,atomicfile cli engine source)
+	GORACE=atexit_sleep_ms=0 go test -race -skip 'NumPys|BitForBit|EveryDType' ./cmd/... $(addprefix ./internal/,atomicfile cli compare engine reduce source)
 
-# The pinned hashes and the conversions, on an emulated arm64. Needs qemu-user-static.
+# The pinned hashes, conversions and statistics, on an emulated arm64. Needs qemu-user-static.
 test-arm64:
-	CGO_ENABLED=0 GOARCH=arm64 go test -tags nocuda -exec qemu-aarch64-static ./internal/cpu ./internal/convert
+	CGO_ENABLED=0 GOARCH=arm64 go test -tags nocuda -exec qemu-aarch64-static ./internal/cpu ./internal/convert ./internal/reduce
 
 # The figures in docs/numerics.md. It takes about an hour of processor time.
 accuracy:
@@ -50,7 +50,7 @@ test-cuda: cuda
 # Every kernel, and a whole pipeline, on the first GPU against the CPU. TAGS=cu goes through gorgonia.org/cu.
 test-gpu:
 	$(if $(filter cu,$(TAGS)),$(with_cu),CGO_ENABLED=0) go test -count=1 -tags '$(TAGS)' -timeout 30m \
-		-run 'HardwareAgrees|PipelineOnTheGPU' ./internal/gpu ./internal/cli -hardware
+		-run 'HardwareAgrees|OnTheGPU' ./internal/gpu ./internal/cli -hardware
 
 # Lists the kernels that have changed since test-gpu last passed, and fails if there are any.
 gpu-status:

@@ -5,6 +5,7 @@ read the files, so they need neither.
 """
 import io
 import itertools
+import json
 import pathlib
 import zipfile
 
@@ -172,6 +173,32 @@ def write_ranges():
         np.save(OUT / ("arange_" + "_".join(map(str, arguments)) + ".npy"), np.arange(*arguments))
 
 
+SEEDS = [0, 1, 2**32 - 1, 2**32, 2**64 + 5, 3**100]
+
+
+def write_random():
+    """random.npz holds, under the arguments of `tensorctl random`, what they must give."""
+    with zipfile.ZipFile(OUT / "random.npz", "w") as archive:
+        put = archive_writer(archive)
+        for seed in SEEDS:
+            put(f"uniform -2.7 1000.0 --seed {seed}", np.random.default_rng(seed).uniform(-2.7, 1e3, (3, 7)))
+        draws = np.random.default_rng(7).bit_generator.random_raw(40).tolist()
+        for low, high in [(-3, 7), (5, 6), (0, 3 * 2**61), (-2**63, 2**63), (0, 2**64), (2**63, 2**63 + 1000)]:
+            dtype = "uint64" if high > 2**63 else "int64"
+            put(f"int {low} {high} --seed 7 -t {dtype}", np.array([low + r * (high - low) // 2**64 for r in draws], dtype))
+        u, v = np.random.default_rng(7).random((200, 2)).T
+        put("normal -5 3 --seed 7", -5 + 3 * np.sqrt(-2 * np.log1p(-u)) * np.cos(2 * np.pi * v))
+
+
+def write_histogram():
+    """The values are on and beside the edges of their own histogram."""
+    edges = np.linspace(-1.25, 2.75, 17)
+    x = np.concatenate([edges, np.nextafter(edges[1:], -9), np.random.default_rng(5).uniform(-1.25, 2.75, 99)])
+    np.save(OUT / "histogram-values", x)
+    counts, edges = np.histogram(x, 16)
+    (OUT / "histogram.json").write_text(json.dumps(dict(edges=edges.tolist(), counts=counts.tolist())) + "\n")
+
+
 def write_printed_halves():
     """The 16-bit floats that are hardest to print, which are around the powers of two, and NumPy's digits for them."""
     bits = [(exponent << 10) + step for exponent in range(1, 31) for step in (-1, 0, 1)] + [1, 2, 3, 0x7BFF]
@@ -181,5 +208,6 @@ def write_printed_halves():
 if __name__ == "__main__":
     OUT.mkdir(exist_ok=True)
     with np.errstate(all="ignore"):
-        for write in (write_files, write_operations, write_formulas, write_promotions, write_ranges, write_printed_halves):
+        for write in (write_files, write_operations, write_formulas, write_promotions, write_ranges, write_random,
+                      write_histogram, write_printed_halves):
             write()

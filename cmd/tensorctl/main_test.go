@@ -29,6 +29,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"gives": gives(false), "warns": gives(true), "refuses": refuses, "points": points, "examples": examples,
+			"exits": exits,
 		},
 	})
 }
@@ -54,6 +55,17 @@ func gives(warning bool) func(*testscript.TestScript, bool, []string) {
 	}
 }
 
+// exits is the command `exits STATUS ARG...`: tensorctl ends with that status.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	status, err := 0, ts.Exec("tensorctl", args[1:]...)
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		status, err = exit.ExitCode(), nil
+	}
+	if err != nil || strconv.Itoa(status) != args[0] {
+		ts.Fatalf("got exit status %d and %v", status, err)
+	}
+}
+
 // refuses is the command `refuses PATTERN ARG...`: tensorctl exits 2, with no
 // output and one line that matches.
 func refuses(ts *testscript.TestScript, _ bool, args []string) {
@@ -70,10 +82,7 @@ func points(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func expectFailure(ts *testscript.TestScript, pattern, after string, args []string) {
-	exit, failed := errors.AsType[*exec.ExitError](ts.Exec("tensorctl", args...))
-	if !failed || exit.ExitCode() != 2 {
-		ts.Fatalf("want exit status 2, got %v", exit)
-	}
+	exits(ts, false, append([]string{"2"}, args...))
 	if !regexp.MustCompile(`^tensorctl: .*(`+pattern+`).*\n`+regexp.QuoteMeta(after)+`$`).MatchString(ts.ReadFile("stderr")) || ts.ReadFile("stdout") != "" {
 		ts.Fatalf("want only a line that matches %s, then %q, on standard error", pattern, after)
 	}

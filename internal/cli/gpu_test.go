@@ -13,30 +13,58 @@ import (
 
 var hardware = flag.Bool("hardware", false, "run the pipeline on the first GPU instead of a fake one")
 
+// gpuAnd returns a fake GPU and a small size, or with -hardware a real one and a large size.
+func gpuAnd(t *testing.T, small, large string) (cuda.Driver, string) {
+	t.Helper()
+	if *hardware {
+		driver, err := cuda.Load()
+		must(t, err)
+		return driver, large
+	}
+	fake := &fakecuda.Driver{GPUs: 1}
+	t.Cleanup(func() {
+		if fake.Leaks() != 0 {
+			t.Errorf("%d leaks", fake.Leaks())
+		}
+	})
+	return fake, small
+}
+
 // The stages have many tiles, a short last one, a repeating operand and a count.
 func TestPipelineOnTheGPUGivesTheCPUsBytesAndWarnings(t *testing.T) {
-	fake := &fakecuda.Driver{GPUs: 1}
-	driver, stop := cuda.Driver(fake), "110000"
-	if *hardware {
-		var err error
-		driver, err = cuda.Load()
-		must(t, err)
-		stop = "29900000"
-	}
+	driver, stop := gpuAnd(t, "110000", "29900000")
 	pipeline := func(device string) (last outcome) {
 		for _, stage := range []string{
 			"arange -100000 " + stop + " --shape -1,3 --order F",
 			"mul - [1,10,100000] -t i32 --overflow warn",
 		} {
 			last = tensorctl(driver, last.stdout, append(strings.Fields(stage), "--device", device, "--threads", "8")...)
-			if last.status != exitDone || fake.Leaks() != 0 {
-				t.Fatalf("%s on %s: %s, with %d leaks", stage, device, last.stderr, fake.Leaks())
+			if last.status != exitDone {
+				t.Fatalf("%s on %s: %s", stage, device, last.stderr)
 			}
 		}
 		return last
 	}
 	if got, want := pipeline("cuda:0"), pipeline("cpu"); got != want || !strings.Contains(got.stderr, "did not fit int32") {
 		t.Errorf("the outputs differ, or the warnings: %q and %q", got.stderr, want.stderr)
+	}
+}
+
+func TestGoldenCommandsOnTheGPUGiveTheCPUsOutput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	driver, shape := gpuAnd(t, "40,50", "4000,5000")
+	succeed(t, "", "random", "normal", "0", "1", "--seed", "1", "--shape", shape, "-o", "wide.npy")
+	succeed(t, "", "convert", "wide.npy", "-t", "f16", "-o", "narrow.npy")
+	for _, command := range []string{
+		"random normal 0 1 --seed 1 --shape " + shape, "hash wide.npy", "stats narrow.npy --hist --json",
+		"compare narrow.npy wide.npy --ignore-dtype --close", "compare narrow.npy wide.npy --ignore-dtype --rtol 3e-4 --json",
+	} {
+		on := func(device string) outcome {
+			return tensorctl(driver, "", append(strings.Fields(command), "--device", device)...)
+		}
+		if got, want := on("cuda"), on("cpu"); got != want || got.status == exitError {
+			t.Errorf("%s: got %.300v, want %.300v", command, got, want)
+		}
 	}
 }
 

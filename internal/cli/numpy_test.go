@@ -3,12 +3,14 @@ package cli
 import (
 	"archive/zip"
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -153,5 +155,39 @@ func TestRangesAreNumPys(t *testing.T) {
 		if succeed(t, "", args...) != readFile(t, path) {
 			t.Errorf("%v differs from NumPy's", args)
 		}
+	}
+}
+
+func TestRandomIsNumPysStream(t *testing.T) {
+	archive := openFixture(t, "random.npz")
+	for _, file := range archive.File {
+		arguments := strings.TrimSuffix(file.Name, ".npy")
+		want := member(t, archive, arguments)
+		header, _, err := npy.ReadHeader(bufio.NewReader(strings.NewReader(want)))
+		must(t, err)
+		got := succeed(t, "", append(strings.Fields("random "+arguments), "--shape", header.Shape.String())...)
+		if got == want {
+			continue
+		}
+		// NumPy's logarithm and cosine are the system's, so their last digits are not ours.
+		path := filepath.Join(t.TempDir(), "want.npy")
+		must(t, os.WriteFile(path, []byte(want), 0o600))
+		if near := attempt(got, "compare", "-", path, "--atol", "1e-14"); !strings.HasPrefix(arguments, "normal") || near.status != exitDone {
+			t.Errorf("random %s is not what NumPy gave\n%s", arguments, near.stdout)
+		}
+	}
+}
+
+func TestHistogramIsNumPys(t *testing.T) {
+	type histogram struct {
+		Edges  []float64
+		Counts []int64
+	}
+	var want histogram
+	var got struct{ Hist histogram }
+	must(t, json.Unmarshal([]byte(readFile(t, fixtures+"histogram.json")), &want))
+	must(t, json.Unmarshal([]byte(succeed(t, readFile(t, fixtures+"histogram-values.npy"), "stats", "-", "--hist", "--json")), &got))
+	if !reflect.DeepEqual(got.Hist, want) || len(want.Counts) == 0 {
+		t.Errorf("got %v, want %v", got.Hist, want)
 	}
 }

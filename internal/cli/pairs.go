@@ -18,6 +18,8 @@ func (c *comparison) prepare() (pairs []compare.Pair, err error) {
 	if c.tolerancesPath != "" {
 		if c.tolerances, err = readTolerances(c.tolerancesPath); err != nil {
 			return nil, err
+		} else if c.tolerances == nil {
+			c.warn(c.tolerancesPath + ": has no rule, so only the command line's tolerances apply")
 		}
 	}
 	actual, errActual := operand.List(c.report.Actual)

@@ -74,3 +74,23 @@ func TestProgressBarShowsWhileAJobWaitsAndThenClears(t *testing.T) {
 		t.Errorf("the bar is left on the screen: %q", rest)
 	}
 }
+
+func TestAReportHasColourOnlyOnATerminalThatWantsIt(t *testing.T) {
+	args := []string{"compare", "1", "2"}
+	if got := attempt("", args...); got.status != exitDiffer || strings.Contains(got.stdout, "\x1b") {
+		t.Errorf("into a pipe: %+v", got)
+	}
+	for _, c := range []struct {
+		noColour, term string
+		want           bool
+	}{{"", "xterm", true}, {"1", "xterm", false}, {"", "dumb", false}} {
+		t.Setenv("NO_COLOR", c.noColour)
+		t.Setenv("TERM", c.term)
+		terminal, screen := openTerminal(t)
+		Run(args, nil, terminal, terminal)
+		must(t, terminal.Close())
+		if shown, _ := io.ReadAll(screen); strings.Contains(string(shown), "\x1b[") != c.want || len(shown) == 0 {
+			t.Errorf("%+v: got %q", c, shown)
+		}
+	}
+}

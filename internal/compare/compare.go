@@ -119,7 +119,7 @@ func (c *comparison) align(x, y *source.Tensor) (release func(), err error) {
 // stream can be read only once, so it is always measured.
 func (c *comparison) judge(want Want) error {
 	streams := slices.ContainsFunc(c.job.Inputs, func(t *source.Tensor) bool { return source.Sequential(t.Storage) })
-	if !streams && !(c.draw && want.AnyPicture) {
+	if drawsAnyway := c.draw && want.AnyPicture; !streams && !drawsAnyway {
 		if passed, err := c.screen(want.Figures || c.Rule.judgesWhole()); passed || err != nil {
 			return err
 		}

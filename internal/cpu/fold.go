@@ -48,27 +48,27 @@ var portableFolds = map[fold]foldLoop{
 	},
 }
 
-// Least returns the least x that is not a NaN, or +Inf if there is none.
+// Least implements kernel.Folds.
 func (d *Device) Least(x []float64) float64 {
 	return slices.Min(d.fold("least", math.Inf(1), x, x, 0))
 }
 
-// Greatest returns the greatest x that is not a NaN, or -Inf if there is none.
+// Greatest implements kernel.Folds.
 func (d *Device) Greatest(x []float64) float64 {
 	return slices.Max(d.fold("greatest", math.Inf(-1), x, x, 0))
 }
 
-// Sum returns the sum of x - origin.
+// Sum implements kernel.Folds.
 func (d *Device) Sum(x []float64, origin float64) float64 {
 	return total(d.fold("sum", 0, x, x, origin))
 }
 
-// Squares returns the sum of (x - origin)^2.
+// Squares implements kernel.Folds.
 func (d *Device) Squares(x []float64, origin float64) float64 {
 	return total(d.fold("squares", 0, x, x, origin))
 }
 
-// Dot returns the sum of x*y.
+// Dot implements kernel.Folds.
 func (d *Device) Dot(x, y []float64) float64 { return total(d.fold("dot", 0, x, y[:len(x)], 0)) }
 
 func (d *Device) fold(kind fold, start float64, x, y []float64, origin float64) []float64 {

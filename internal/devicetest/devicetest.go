@@ -18,13 +18,13 @@ type Case struct {
 	Program *kernel.Program
 	N       int
 	Inputs  [][]byte
-	// LooseNaN is set to the output's dtype where its NaNs may have any bits.
+	// LooseNaN is set to the outputs' dtype where its NaNs may have any bits.
 	LooseNaN tensor.DType
 }
 
 // Result is what a case gave.
 type Result struct {
-	Output  []byte
+	Output  []byte // all outputs, one after another
 	Tallies []kernel.Tally
 }
 
@@ -50,7 +50,7 @@ func (c Case) Run(t *testing.T, device kernel.Device) Result {
 	}
 	tallies := make([]kernel.Tally, len(c.Program.Checks))
 	must(runner.Run(c.N, buffers[:len(c.Inputs)], buffers[len(c.Inputs):], tallies))
-	result := Result{bytes.Clone(buffers[len(c.Inputs)]), tallies}
+	result := Result{slices.Concat(buffers[len(c.Inputs):]...), tallies}
 	must(runner.Close())
 	return result
 }
@@ -61,12 +61,21 @@ func (c Case) Expect(t *testing.T, got, want Result) {
 	if !slices.Equal(got.Tallies, want.Tallies) {
 		t.Errorf("%s: tallies %v, want %v", c.Name, got.Tallies, want.Tallies)
 	}
-	size := c.Program.Outputs[0].Size()
+	at := 0
+	for output, lane := range c.Program.Outputs {
+		c.expectOutput(t, output, got.Output[at:], want.Output[at:])
+		at += c.N * lane.Size()
+	}
+}
+
+func (c Case) expectOutput(t *testing.T, output int, got, want []byte) {
+	t.Helper()
+	size := c.Program.Outputs[output].Size()
 	isNaN := func(element []byte) bool {
-		return c.LooseNaN != 0 && math.IsNaN(c.LooseNaN.Float(tensor.Bits(element)))
+		return c.LooseNaN.Size() == size && math.IsNaN(c.LooseNaN.Float(tensor.Bits(element)))
 	}
 	for i := range c.N {
-		a, b := got.Output[i*size:][:size], want.Output[i*size:][:size]
+		a, b := got[i*size:][:size], want[i*size:][:size]
 		if bytes.Equal(a, b) || isNaN(a) && isNaN(b) {
 			continue
 		}
@@ -74,7 +83,7 @@ func (c Case) Expect(t *testing.T, got, want Result) {
 		for k, lane := range c.Program.Inputs {
 			operands = append(operands, c.Inputs[k][i*lane.Size():][:lane.Size()])
 		}
-		t.Errorf("%s: element %d of %d, from the bytes %x: got %x, want %x", c.Name, i, c.N, operands, a, b)
+		t.Errorf("%s: output %d, element %d of %d, from the bytes %x: got %x, want %x", c.Name, output, i, c.N, operands, a, b)
 		return
 	}
 }

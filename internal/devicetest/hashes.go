@@ -20,7 +20,7 @@ import (
 var pinned string
 
 // Hashes returns a line for each operation and each dtype that it takes, and for
-// each conversion, with the start of the SHA-256 of its output on Samples.
+// each conversion and distribution, with the start of the SHA-256 of its output on Samples.
 func Hashes(t *testing.T, device kernel.Device) string {
 	t.Helper()
 	const n, complexN = 56, 100 // enough for every special value and some others
@@ -41,6 +41,9 @@ func Hashes(t *testing.T, device kernel.Device) string {
 		for _, to := range tensor.DTypes() {
 			add(Conversion(from, to, convert.Wrap, false, n*n))
 		}
+	}
+	for _, c := range distributions(n * n) {
+		add(c)
 	}
 	return table.String()
 }

@@ -36,7 +36,7 @@ type Member struct {
 func List(arg string) (*Collection, error) {
 	info, _ := os.Stat(arg) // Open reports a failure
 	if _, err := literal.Parse(arg); err == nil || arg == "-" || info == nil || !info.IsDir() {
-		return nil, nil //nolint:nilerr // a literal is no collection
+		return nil, nil
 	}
 	c := &Collection{Path: arg}
 	if err := c.walk("", []fs.FileInfo{info}); err != nil {
@@ -87,8 +87,7 @@ func (c *Collection) walk(prefix string, ancestors []fs.FileInfo) error {
 
 // join does not clean the path, since link/.. need not be where link is.
 func (c *Collection) join(relative string) string {
-	const separator = string(filepath.Separator)
-	return strings.TrimRight(c.Path, "/"+separator) + separator + filepath.FromSlash(relative)
+	return filepath.FromSlash(strings.TrimRight(filepath.ToSlash(c.Path), "/") + "/" + relative)
 }
 
 // Place returns the path that a new member would have.

@@ -10,14 +10,14 @@ import (
 	"math"
 	"math/big"
 
-	"tensorctl/internal/cpu"
 	"tensorctl/internal/engine"
+	"tensorctl/internal/kernel"
 )
 
 // Folder is what a reduction runs on.
 type Folder struct {
 	engine.Engine
-	CPU *cpu.Device
+	CPU kernel.Folds
 }
 
 // exactBits holds any sum of products of two float64, times any count.
