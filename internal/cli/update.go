@@ -52,6 +52,9 @@ func (c *comparison) rewrite(pair compare.Pair) error {
 		return err
 	}
 	path, raw := operand.File(pair.Expected)
+	if c.report.Collections {
+		path, raw = pair.Expected, nil // whatever it looks like
+	}
 	in, err := c.asExpected(opened[0], pair, raw)
 	if err != nil {
 		return err

@@ -177,16 +177,22 @@ func (o *Opener) Reads(file os.FileInfo) bool {
 	return slices.ContainsFunc(o.inputs, func(in *input) bool { return os.SameFile(in.info, file) })
 }
 
-// Release closes the files that can be opened again, or thousands would be open
-// at once. Only their headers can then be used.
+// Release closes the files, or thousands would be open at once, and a process
+// might wait to finish one pipe before it opens the next. A regular file can be
+// opened again. Of a stream there remain its header and any spool.
 func (o *Opener) Release() {
 	o.inputs = slices.DeleteFunc(o.inputs, func(in *input) bool {
-		if in.owned == nil || in.info == nil || !in.info.Mode().IsRegular() {
+		if in.owned == nil {
 			return false
 		}
-		_ = in.close() // it was only read
-		delete(o.readers, in.arg)
-		return true
+		if in.info != nil && in.info.Mode().IsRegular() {
+			_ = in.close() // it was only read
+			delete(o.readers, in.arg)
+			return true
+		}
+		_ = in.owned.Close()
+		in.owned = nil
+		return false
 	})
 }
 
