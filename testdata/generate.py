@@ -192,8 +192,8 @@ def write_random():
 
 def write_histogram():
     """The values are on and beside the edges of their own histogram."""
-    edges = np.linspace(-1.25, 2.75, 17)
-    x = np.concatenate([edges, np.nextafter(edges[1:], -9), np.random.default_rng(5).uniform(-1.25, 2.75, 99)])
+    edges = np.linspace(-0.5, 0.4, 17)
+    x = np.concatenate([edges, np.nextafter(edges[1:], -9), np.random.default_rng(5).uniform(-0.5, 0.4, 99)])
     np.save(OUT / "histogram-values", x)
     counts, edges = np.histogram(x, 16)
     (OUT / "histogram.json").write_text(json.dumps(dict(edges=edges.tolist(), counts=counts.tolist())) + "\n")

@@ -58,7 +58,8 @@ func expectOutput(t *testing.T, dir, command, want string) {
 	shell.Env = append(shell.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 	got, err := shell.CombinedOutput()
 	pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(want), ` \.\.\.`, ".*") + "\n?$")
-	if !pattern.Match(got) || err != nil && want == "" {
+	fails := strings.HasPrefix(command, "tensorctl") && strings.Contains(want, "did not match")
+	if !pattern.Match(got) || (err != nil) != fails {
 		t.Fatalf("%s: %v\ngot:\n%s\nwant:\n%s", command, err, got, want)
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"tensorctl/internal/reduce"
 )
 
 const compareHelp = `Check a tensor against the expected one, or two directory trees of .npy files
@@ -50,15 +48,7 @@ func (a *app) compareCommand() *cobra.Command {
 	flags.Var(parsed(&c.junit.path, "FILE", reportPath), "junit", "also write a JUnit XML report")
 	flags.Var(parsed(&c.plot.path, "FILE.png", picturePath), "plot", "draw the first tensor whose values differ")
 
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if err := c.rule.Check(); err != nil {
-			return err
-		}
-		return a.folding(func(folder reduce.Folder) error {
-			c.folder = folder
-			return c.run(args[0], args[1])
-		})
-	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return c.run(args[0], args[1]) }
 	return cmd
 }
 

@@ -3,10 +3,12 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 
 	"tensorctl/internal/compare"
 	"tensorctl/internal/operand"
+	"tensorctl/internal/plot"
 	"tensorctl/internal/reduce"
 	"tensorctl/internal/report"
 	"tensorctl/internal/source"
@@ -24,27 +26,52 @@ type comparison struct {
 
 	folder     reduce.Folder
 	tolerances tolerances
+	goldens    []operand.Member // all that the expected collection has, selected or not
 	report     report.Report
 	drawn      *compare.Result // the one to plot, so far
 }
 
 func (c *comparison) run(actual, expected string) error {
+	c.report, c.operands.WholeFiles = report.Report{Actual: actual, Expected: expected}, true
 	// A bad path for a report should show before the work, not after it.
 	defer c.junit.discard()
 	defer c.plot.discard()
-	if err := cmp.Or(c.junit.create(), c.plot.create()); err != nil {
+	if err := c.createReport(&c.junit, ""); err != nil {
 		return err
 	}
-	c.report = report.Report{Actual: actual, Expected: expected}
-	pairs, err := c.prepare()
+	err := cmp.Or(c.createReport(&c.plot, c.junit.path), c.rule.Check())
 	if err == nil {
-		err = c.compareAll(pairs)
+		err = c.folding(c.work)
 	}
-	if err == nil && c.update {
-		err = c.updateAll(pairs)
-	}
-	c.bar.stop()
 	return c.finish(err)
+}
+
+// createReport refuses a file that the command has another use for.
+func (c *comparison) createReport(file *wholeFile, otherReport string) error {
+	if file.path == "" {
+		return nil
+	}
+	actual, _ := operand.File(c.report.Actual)
+	expected, _ := operand.File(c.report.Expected)
+	for _, used := range []string{actual, expected, c.tolerancesPath, otherReport} {
+		if used != "" && realPath(used) == realPath(file.path) {
+			return fmt.Errorf("%s: the command names this file twice, and a report would overwrite it; give the report another name", file.path)
+		}
+	}
+	return file.create()
+}
+
+func (c *comparison) work(folder reduce.Folder) error {
+	c.folder = folder
+	pairs, err := c.prepare()
+	if err != nil {
+		return err
+	}
+	c.warnOfOverride(pairs)
+	if err := c.compareAll(pairs); err != nil || !c.update {
+		return err
+	}
+	return c.updateAll(pairs)
 }
 
 func (c *comparison) compareAll(pairs []compare.Pair) (failed error) {
@@ -59,12 +86,12 @@ func (c *comparison) compareAll(pairs []compare.Pair) (failed error) {
 			return err
 		case err != nil:
 			c.say(err.Error())
-			result, failed = compare.Result{Status: compare.Failed, Err: err}, errReported
+			result, failed = compare.Result{Status: compare.NotCompared, Err: err}, errReported
 		case result.NothingFinite:
 			c.warn(result.Expected.Name + ": no expected value is finite, so a match proves little")
 		}
 		result.Name = pair.Name
-		if result.Picture != nil && (c.drawn == nil || result.Status == compare.Differs) {
+		if result.Picture != nil {
 			c.drawn = new(result)
 		}
 		result.Picture = nil // it is large
@@ -88,10 +115,10 @@ func (c *comparison) compare(pair compare.Pair) (compare.Result, error) {
 		return compare.Result{}, err
 	}
 	return compare.Tensors(c.folder, sides[0], sides[1], c.tolerances.ruleFor(pair.Name, c.rule), compare.Want{
-		Figures:    c.asJSON,
-		Picture:    c.plot.path != "" && (c.drawn == nil || c.drawn.Status == compare.Match),
-		AnyPicture: c.drawn == nil,
-		Bytewise:   c.report.Collections,
+		Figures:          c.asJSON,
+		PictureOfFailure: c.plot.path != "" && (c.drawn == nil || c.drawn.Status == compare.Match),
+		PictureOfMatch:   c.plot.path != "" && c.drawn == nil,
+		Bytewise:         c.report.Collections,
 	})
 }
 
@@ -113,19 +140,9 @@ func (c *comparison) lone(pair compare.Pair) (compare.Result, error) {
 func (c *comparison) finish(failure error) error {
 	fatal := failure != nil && !errors.Is(failure, errReported)
 	if fatal {
-		c.report.Results = append(c.report.Results, compare.Result{Name: "compare", Status: compare.Failed, Err: failure})
+		c.report.Results = append(c.report.Results, compare.Result{Name: "compare", Status: compare.NotCompared, Err: failure})
 	}
-	if err := c.junit.commit(c.report.WriteJUnit); err != nil {
-		return cmp.Or(failure, err)
-	}
-	if c.drawn != nil {
-		err := c.plot.commit(func(w io.Writer) error { return c.drawn.Picture.WritePNG(w, report.Caption(*c.drawn)) })
-		if err != nil {
-			return cmp.Or(failure, err)
-		}
-	} else if c.plot.path != "" && failure == nil {
-		c.warn(c.plot.path + " was not written, since no values were compared")
-	}
+	unwritten := cmp.Or(c.junit.commit(c.report.WriteJUnit), c.plot.commit(c.writePicture))
 
 	var err error
 	switch {
@@ -136,8 +153,15 @@ func (c *comparison) finish(failure error) error {
 	default:
 		err = c.report.WriteText(c.stdout, stdio.Coloured(c.stdout))
 	}
-	if err = cmp.Or(source.Named("standard output", err), failure); err == nil && !c.report.Passes() {
+	if err = cmp.Or(unwritten, source.Named("standard output", err), failure); err == nil && !c.report.Passes() {
 		return errDiffer
 	}
 	return err
+}
+
+func (c *comparison) writePicture(w io.Writer) error {
+	if c.drawn == nil {
+		return plot.WriteNotice(w, c.report.Notice())
+	}
+	return c.drawn.Picture.WritePNG(w, report.Caption(*c.drawn))
 }

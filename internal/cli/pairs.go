@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"tensorctl/internal/compare"
@@ -22,12 +23,12 @@ func (c *comparison) prepare() (pairs []compare.Pair, err error) {
 			c.warn(c.tolerancesPath + ": has no rule, so only the command line's tolerances apply")
 		}
 	}
-	actual, errActual := operand.List(c.report.Actual)
-	expected, errExpected := operand.List(c.report.Expected)
+	actual, errActual := c.operands.List(c.report.Actual, c.report.Expected)
+	expected, errExpected := c.operands.List(c.report.Expected, c.report.Actual)
 	if err := cmp.Or(errActual, errExpected); err != nil {
 		return nil, err
 	}
-	if c.update && actual != nil && absent(c.report.Expected) {
+	if c.update && actual != nil && absent(c.report.Expected) && filepath.Ext(c.report.Expected) != ".npy" {
 		expected = &operand.Collection{Path: c.report.Expected}
 	}
 	if c.report.Collections = actual != nil && expected != nil; !c.report.Collections {
@@ -35,14 +36,28 @@ func (c *comparison) prepare() (pairs []compare.Pair, err error) {
 		return []compare.Pair{pair}, err
 	}
 
-	var names []string
-	for _, member := range append(actual.Members, expected.Members...) {
-		names = append(names, member.Name)
+	if pairs, err = compare.Pairs(actual, expected, *c.selection, c.common); err != nil {
+		return nil, err
 	}
-	for _, line := range c.tolerances.unused(names) {
-		c.warn(fmt.Sprintf("%s: line %d: %s matches no tensor; names are paths within the directory, less .npy", c.tolerancesPath, line.number, line.pattern))
+	c.goldens = expected.Members
+	all := slices.Concat(actual.Members, expected.Members)
+	c.warnOfIdleIncludes(*c.selection, all)
+	for _, line := range c.tolerances {
+		if !operand.MatchesAny(line.pattern, all) {
+			c.warn(fmt.Sprintf("%s: line %d: %s matches no tensor; names are paths within the directory, less .npy",
+				c.tolerancesPath, line.number, line.pattern))
+		}
 	}
-	return compare.Pairs(actual, expected, *c.selection, c.common)
+	return pairs, nil
+}
+
+// warnOfOverride tells of tolerances on the command line that the file leaves no name to.
+func (c *comparison) warnOfOverride(pairs []compare.Pair) {
+	given := c.rule
+	given.IgnoreDType, given.IgnoreShape = false, false
+	if given != (compare.Rule{}) && !slices.ContainsFunc(pairs, func(pair compare.Pair) bool { return c.tolerances.lineFor(pair.Name) == nil }) {
+		c.warn(c.tolerancesPath + " has a line for every name, so the tolerances on the command line are not used; put them in the file")
+	}
 }
 
 func absent(arg string) bool {
@@ -69,14 +84,14 @@ func (c *comparison) onlyPair(actual, expected *operand.Collection) (pair compar
 	expectedPath, _ := operand.File(pair.Expected)
 	actualPath, _ := operand.File(pair.Actual)
 	pair.Name = strings.TrimSuffix(filepath.Base(cmp.Or(expectedPath, actualPath, "-")), ".npy")
-	if c.tolerances != nil && err == nil && len(c.tolerances.unused([]string{pair.Name})) == len(c.tolerances) {
+	if c.tolerances != nil && err == nil && c.tolerances.lineFor(pair.Name) == nil {
 		c.warn(fmt.Sprintf("%s: no line matches the name %s", c.tolerancesPath, pair.Name))
 	}
 	return pair, err
 }
 
 func (c *comparison) onlyMember(collection *operand.Collection, other string) (string, error) {
-	if absent(other) {
+	if absent(other) && (!c.update || other == c.report.Actual) {
 		return "", fmt.Errorf("%s: no such file or directory; check the path (--update makes a new EXPECTED)", other)
 	}
 	members, err := c.selection.Of(collection)

@@ -97,19 +97,23 @@ func (l *toleranceLine) parse(words []string) (err error) {
 	return l.rule.Check()
 }
 
-// ruleFor returns the rule of the last line that matches a name, or else the
-// command line's. What that ignores stays ignored.
-func (t tolerances) ruleFor(name string, commandLine compare.Rule) compare.Rule {
+// lineFor returns the last line that matches a name, if any.
+func (t tolerances) lineFor(name string) *toleranceLine {
 	for _, line := range slices.Backward(t) {
-		if rule := line.rule; line.pattern.Matches(name) {
-			rule.IgnoreDType, rule.IgnoreShape = rule.IgnoreDType || commandLine.IgnoreDType, rule.IgnoreShape || commandLine.IgnoreShape
-			return rule
+		if line.pattern.Matches(name) {
+			return &line
 		}
 	}
-	return commandLine
+	return nil
 }
 
-// unused returns the lines that match none of the names.
-func (t tolerances) unused(names []string) tolerances {
-	return slices.DeleteFunc(slices.Clone(t), func(line toleranceLine) bool { return slices.ContainsFunc(names, line.pattern.Matches) })
+// ruleFor returns that line's rule, or else the command line's. What that ignores stays ignored.
+func (t tolerances) ruleFor(name string, commandLine compare.Rule) compare.Rule {
+	line := t.lineFor(name)
+	if line == nil {
+		return commandLine
+	}
+	rule := line.rule
+	rule.IgnoreDType, rule.IgnoreShape = rule.IgnoreDType || commandLine.IgnoreDType, rule.IgnoreShape || commandLine.IgnoreShape
+	return rule
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // wholeFile is an output other than a tensor, which appears whole or not at all.
-// Without a path it does nothing.
+// Unless it was created, it does nothing.
 type wholeFile struct {
 	path string
 	sync bool
@@ -18,9 +18,6 @@ type wholeFile struct {
 }
 
 func (f *wholeFile) create() error {
-	if f.path == "" {
-		return nil
-	}
 	file, err := atomicfile.Create(f.path)
 	if err != nil {
 		return source.Named(f.path, err)

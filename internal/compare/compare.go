@@ -17,10 +17,8 @@ import (
 
 // Want is what is needed of a comparison besides its verdict. A failure always has figures.
 type Want struct {
-	Figures bool // even for a match
-	Picture bool // of a failure
-	// AnyPicture asks for one of a match too.
-	AnyPicture bool
+	Figures                          bool // even for a match
+	PictureOfFailure, PictureOfMatch bool
 	// Bytewise compares a dtype that is none of tensorctl's by its bytes, instead of refusing it.
 	Bytewise bool
 }
@@ -54,8 +52,10 @@ func Tensors(folder reduce.Folder, actual, expected *operand.Operand, rule Rule,
 		return r, err
 	}
 	defer release()
-	c.draw = want.Picture && r.Shape.Count() > 0 && !r.Bytewise
-	err = c.judge(want)
+	c.draw = (want.PictureOfFailure || want.PictureOfMatch) && r.Shape.Count() > 0 && !r.Bytewise
+	if err = c.judge(want); r.Status == Match && !want.PictureOfMatch {
+		r.Picture = nil
+	}
 	return r, err
 }
 
@@ -119,7 +119,7 @@ func (c *comparison) align(x, y *source.Tensor) (release func(), err error) {
 // stream can be read only once, so it is always measured.
 func (c *comparison) judge(want Want) error {
 	streams := slices.ContainsFunc(c.job.Inputs, func(t *source.Tensor) bool { return source.Sequential(t.Storage) })
-	if drawsAnyway := c.draw && want.AnyPicture; !streams && !drawsAnyway {
+	if drawsAnyway := c.draw && want.PictureOfMatch; !streams && !drawsAnyway {
 		if passed, err := c.screen(want.Figures || c.Rule.judgesWhole()); passed || err != nil {
 			return err
 		}

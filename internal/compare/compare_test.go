@@ -259,7 +259,7 @@ func TestThreadsChangeNoFigureAndNoPixel(t *testing.T) {
 		side := func(data []byte) *operand.Operand {
 			return stored(tensor.Float64, tensor.Shape{300, 250}, tensor.C, data)
 		}
-		return judge(t, threads, side(actual), side(expected), compare.Rule{Atol: new(0.4)}, compare.Want{Picture: true})
+		return judge(t, threads, side(actual), side(expected), compare.Rule{Atol: new(0.4)}, compare.Want{PictureOfFailure: true})
 	}
 	if one, many := on(1), on(7); one.Picture == nil || !reflect.DeepEqual(one.Figures, many.Figures) || !reflect.DeepEqual(one.Picture, many.Picture) {
 		t.Errorf("the pictures differ, or %+v and %+v", one.Figures, many.Figures)
@@ -268,12 +268,12 @@ func TestThreadsChangeNoFigureAndNoPixel(t *testing.T) {
 
 func TestAShareOfMismatchesIsExact(t *testing.T) {
 	for text, want := range map[string]int64{"0.07%": 7, "0.29%": 29, "0.009%": 0, "100%": 10000, "12": 12, "1e3": 1000} {
-		if allowance, err := compare.ParseAllowance(text); err != nil || allowance.Of(10000) != want {
-			t.Errorf("%s of 10000: got %d and %v, want %d", text, allowance.Of(10000), err, want)
+		if budget, err := compare.ParseBudget(text); err != nil || budget.Of(10000) != want {
+			t.Errorf("%s of 10000: got %d and %v, want %d", text, budget.Of(10000), err, want)
 		}
 	}
 	for _, text := range []string{"", "%", "-1", "0.5", "101%", "nan%", "inf", "true", "1j"} {
-		if _, err := compare.ParseAllowance(text); err == nil {
+		if _, err := compare.ParseBudget(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}
 	}

@@ -15,18 +15,18 @@ type distance struct {
 
 func (p pair) distance() distance {
 	x, y := p.wide()
-	d := measure(x, y, 1)
+	d := errorAndSize(x, y, 1)
 	if p.hasLong() {
 		d[0] = p.longError()
 	}
 	if p.actual.DType.Part() == tensor.Float64 || p.expected.DType.Part() == tensor.Float64 {
-		d = kernel.If(d[0].Add(d[1]).IsInf(), func() []kernel.Value { return measure(quarter(x), quarter(y), 0.25) }, d...)
+		d = kernel.If(d[0].Add(d[1]).IsInf(), func() []kernel.Value { return errorAndSize(quarter(x), quarter(y), 0.25) }, d...)
 	}
 	return distance{d[0], d[1], d[2]}
 }
 
-// measure returns the fields of a distance.
-func measure(x, y []kernel.Value, unit float64) []kernel.Value {
+// errorAndSize returns the fields of a distance.
+func errorAndSize(x, y []kernel.Value, unit float64) []kernel.Value {
 	if len(x) == 1 {
 		return []kernel.Value{vmath.Distance(x[0], y[0]), y[0].Abs(), y[0].Float(unit)}
 	}

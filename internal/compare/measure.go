@@ -33,13 +33,13 @@ type findings struct {
 	region                             region
 }
 
-func (f findings) merge(other findings) findings {
+func (f *findings) merge(other findings) {
+	f.maxAbs, f.maxRel = max(f.maxAbs, other.maxAbs), max(f.maxRel, other.maxRel)
+	f.maxExcess, f.maxULP = max(f.maxExcess, other.maxExcess), max(f.maxULP, other.maxULP)
+	f.actual, f.expected = f.actual.Add(other.actual), f.expected.Add(other.expected)
+	f.errors, f.products = f.errors.Add(other.errors), f.products.Add(other.products)
 	worst := slices.SortedFunc(slices.Values(slices.Concat(f.worst, other.worst)), worseFirst)
-	return findings{
-		max(f.maxAbs, other.maxAbs), max(f.maxRel, other.maxRel), max(f.maxExcess, other.maxExcess), max(f.maxULP, other.maxULP),
-		f.actual.Add(other.actual), f.expected.Add(other.expected), f.errors.Add(other.errors), f.products.Add(other.products),
-		worst[:min(len(worst), mostWorst)], f.region.merge(other.region),
-	}
+	f.worst, f.region = worst[:min(len(worst), mostWorst)], f.region.merge(other.region)
 }
 
 func (m *measurement) take(start int64, out [][]byte) {
@@ -66,7 +66,7 @@ func (m *measurement) take(start int64, out [][]byte) {
 	m.addSums(&found, t) // last, since it may scale the numbers
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.findings = m.merge(found)
+	m.merge(found)
 }
 
 func (m *measurement) addSums(found *findings, t tile) {
@@ -102,6 +102,7 @@ func (m *measurement) figures(tallies []kernel.Tally) *Figures {
 		}
 	}
 	f.Mismatches, f.Unlike, f.Worst = tallies[failedCheck].Count, tallies[unlikeCheck].Count, m.worst
+	f.Unequal, f.SomeAgree = tallies[unequalCheck].Count, tallies[agreeingCheck].Count > 0
 	if f.Mismatches > 0 {
 		f.First = m.shape.Unravel(tallies[failedCheck].First)
 		if !m.kind.Tolerance.Unlimited {

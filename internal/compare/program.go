@@ -14,6 +14,7 @@ const (
 	finitePairCheck
 	unequalCheck
 	unlikeCheck
+	agreeingCheck
 )
 
 // Kind is all that a comparison's programs depend on.
@@ -56,7 +57,10 @@ func (k Kind) Measure(picture bool) *kernel.Program {
 	if k.Tolerance.Unlimited {
 		suspect = unequal
 	}
-	for _, check := range []kernel.Value{failed, p.expected.IsFinite(), finite, unequal, unlike} {
+	for _, check := range []kernel.Value{
+		failedCheck: failed, finiteExpectedCheck: p.expected.IsFinite(), finitePairCheck: finite, unequalCheck: unequal, unlikeCheck: unlike,
+		agreeingCheck: finite.AndNot(unequal).AndNot(mask(p.expected.IsZero())),
+	} {
 		b.Check(check, false)
 	}
 

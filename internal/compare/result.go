@@ -12,13 +12,13 @@ type Status string
 
 // The verdicts. Scripts read their spellings.
 const (
-	Match      Status = "match"
-	Differs    Status = "differs"
-	WrongShape Status = "shape"
-	WrongDType Status = "dtype"
-	Missing    Status = "missing" // from the actual collection
-	Extra      Status = "extra"
-	Failed     Status = "error" // it could not be compared
+	Match       Status = "match"
+	Differs     Status = "differs"
+	WrongShape  Status = "shape"
+	WrongDType  Status = "dtype"
+	Missing     Status = "missing" // from the actual collection
+	Extra       Status = "extra"
+	NotCompared Status = "error"
 )
 
 // Side is one of the two tensors. One that was not opened has only its name.
@@ -31,7 +31,7 @@ type Side struct {
 type Result struct {
 	Name             string
 	Status           Status
-	Err              error // if the status is Failed
+	Err              error // if the status is NotCompared
 	Updated          bool  // the expected tensor was then rewritten
 	Actual, Expected Side
 	Rule             Rule
@@ -56,9 +56,12 @@ func (r Result) Passes() bool { return r.Status == Match || r.Updated }
 type Figures struct {
 	Mismatches int64
 	// Unlike is how many of those are a NaN or an infinity against anything else.
-	Unlike int64
-	First  tensor.Index // the first mismatch
-	Region tensor.Box   // the least that holds every mismatch, unless the tolerance is Unlimited
+	Unlike  int64
+	Unequal int64 // whether they fail or not
+	// SomeAgree says that a finite element other than 0 is equal on both sides.
+	SomeAgree bool
+	First     tensor.Index // the first mismatch
+	Region    tensor.Box   // the least that holds every mismatch, unless the tolerance is Unlimited
 	// Worst is the first few mismatches by falling error, with the unlike before
 	// all others. If only the whole tensor was judged, it is the largest differences.
 	Worst []Element
@@ -76,6 +79,7 @@ type Figures struct {
 var identical = Figures{Cosine: 1, NormRatio: 1}
 
 // CosineFails reports whether the rule has a least cosine, and that is not met.
+// Like the next two, it needs the Figures.
 func (r Result) CosineFails() bool {
 	return r.Rule.MinCosine != nil && !(r.Cosine >= *r.Rule.MinCosine)
 }

@@ -1,5 +1,5 @@
-// Package compare judges a tensor against the one that was expected, in one
-// streaming pass, and measures how they differ.
+// Package compare judges a tensor against the one that was expected, in constant
+// memory, and measures how they differ.
 package compare
 
 import (
@@ -20,7 +20,7 @@ type Rule struct {
 	Bitwise    bool
 
 	MinCosine, MaxNMSE *float64
-	MaxMismatch        Allowance
+	MaxMismatch        Budget
 
 	IgnoreDType, IgnoreShape bool
 }
@@ -80,32 +80,32 @@ func Narrower(a, b tensor.DType) tensor.DType {
 	return b
 }
 
-// Allowance is how many elements may fail: a count, or a share of them all.
-type Allowance struct {
+// Budget is how many elements may fail: a count, or a share of them all.
+type Budget struct {
 	count   int64
 	percent *big.Rat // exact, or 0.07% of 10000 would be less than 7
 }
 
-// ParseAllowance reads 12 or 0.5%.
-func ParseAllowance(text string) (Allowance, error) {
+// ParseBudget reads 12 or 0.5%.
+func ParseBudget(text string) (Budget, error) {
 	digits, share := strings.CutSuffix(text, "%")
 	if n, _ := literal.ParseNumber(digits); n.Kind == tensor.Integer || n.Kind == tensor.Floating {
 		switch exact := n.Exact(); {
 		case exact == nil || exact.Sign() < 0:
 		case share && n.Re <= 100:
-			return Allowance{percent: exact}, nil
+			return Budget{percent: exact}, nil
 		case !share && exact.IsInt() && exact.Num().IsInt64():
-			return Allowance{count: exact.Num().Int64()}, nil
+			return Budget{count: exact.Num().Int64()}, nil
 		}
 	}
-	return Allowance{}, errors.New("write a count such as 12, or a share from 0% to 100%")
+	return Budget{}, errors.New("write a count such as 12, or a share from 0% to 100%")
 }
 
 // Of returns how many of so many elements may fail.
-func (a Allowance) Of(elements int64) int64 {
-	if a.percent == nil {
-		return a.count
+func (b Budget) Of(elements int64) int64 {
+	if b.percent == nil {
+		return b.count
 	}
-	share := new(big.Rat).Mul(a.percent, big.NewRat(elements, 100))
+	share := new(big.Rat).Mul(b.percent, big.NewRat(elements, 100))
 	return new(big.Int).Quo(share.Num(), share.Denom()).Int64()
 }

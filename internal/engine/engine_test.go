@@ -61,7 +61,7 @@ func (c *collector) Take(start int64, out [][]byte) (func() error, error) {
 func stream(data []byte, size int) *source.Stream {
 	return &source.Stream{
 		Reader: iotest.HalfReader(bytes.NewReader(data)), Size: int64(size),
-		Mismatch: func(got int64) error { return fmt.Errorf("%d bytes of %d", got, size) },
+		Mismatch: func(got int64, _ []byte) error { return fmt.Errorf("%d bytes of %d", got, size) },
 	}
 }
 

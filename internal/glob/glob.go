@@ -25,10 +25,11 @@ func Parse(text string) (Pattern, error) {
 // String returns the pattern as it was written.
 func (p Pattern) String() string { return p.text }
 
-// Matches reports whether the whole of name fits the pattern.
+// Matches reports whether the whole of name fits the pattern, or is the pattern
+// itself, as x[0] may be.
 func (p Pattern) Matches(name string) bool {
 	matches, _ := p.match(name) // Parse has checked it
-	return matches
+	return matches || name == p.text
 }
 
 var negation = strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, "[!", "[^")

@@ -9,6 +9,7 @@ func TestMatching(t *testing.T) {
 		{"layer[0-2]", "layer2", "layer10"},
 		{"layer[!0-2]", "layer3", "layer1"},
 		{`x\[!0]`, "x[!0]", "x1"},
+		{"x[0]", "x[0]", "x[1]"},
 		{"é*", "é\n", "e"},
 	} {
 		if p, err := Parse(c.pattern); err != nil || !p.Matches(c.yes) || p.Matches(c.no) {

@@ -12,17 +12,19 @@ import (
 
 	"github.com/maruel/natural"
 
-	"tensorctl/internal/glob"
 	"tensorctl/internal/literal"
 	"tensorctl/internal/source"
 )
 
 const npyEnding = ".npy"
 
+var otherTensorEndings = []string{".npz", ".safetensors", ".pt", ".bin", ".raw"}
+
 // Collection is named tensors: the .npy files in a directory tree.
 type Collection struct {
 	Path    string
 	Members []Member // in natural order, in which layer2 is before layer10
+	unread  []string // what is no member but may hold tensors
 }
 
 // Member is one tensor of a collection.
@@ -33,14 +35,21 @@ type Member struct {
 }
 
 // List returns the collection that an argument names, or nil if it names none.
-func List(arg string) (*Collection, error) {
+// It leaves out the directory apart, should that lie inside it.
+func (o *Opener) List(arg, apart string) (*Collection, error) {
 	info, _ := os.Stat(arg) // Open reports a failure
 	if _, err := literal.Parse(arg); err == nil || arg == "-" || info == nil || !info.IsDir() {
 		return nil, nil
 	}
-	c := &Collection{Path: arg}
-	if err := c.walk("", []fs.FileInfo{info}); err != nil {
+	c, avoided := &Collection{Path: arg}, []fs.FileInfo{info}
+	if other, err := os.Stat(apart); err == nil {
+		avoided = append(avoided, other)
+	}
+	if err := c.walk("", avoided); err != nil {
 		return nil, err
+	}
+	if c.unread != nil {
+		o.Warn(fmt.Sprintf("%s: only .npy files are read, which leaves out %s", arg, few(c.unread)))
 	}
 	slices.SortStableFunc(c.Members, func(a, b Member) int { return natural.Compare(a.Name, b.Name) })
 	seen := map[string]string{}
@@ -54,8 +63,8 @@ func List(arg string) (*Collection, error) {
 }
 
 // walk adds what is under one directory. It follows symbolic links, as build
-// systems make trees of them, and passes over nothing that it cannot look into.
-func (c *Collection) walk(prefix string, ancestors []fs.FileInfo) error {
+// systems make trees of them.
+func (c *Collection) walk(prefix string, avoided []fs.FileInfo) error {
 	entries, err := os.ReadDir(c.join(prefix))
 	if err != nil {
 		return source.Named(c.join(prefix), err)
@@ -66,20 +75,25 @@ func (c *Collection) walk(prefix string, ancestors []fs.FileInfo) error {
 		info, err := os.Stat(path)
 		switch {
 		case err == nil && info.IsDir():
-			if slices.ContainsFunc(ancestors, func(above fs.FileInfo) bool { return os.SameFile(above, info) }) {
+			if slices.ContainsFunc(avoided, func(other fs.FileInfo) bool { return os.SameFile(other, info) }) {
 				continue // a link back up the tree leads to nothing new
 			}
-			if err := c.walk(relative+"/", append(ancestors, info)); err != nil {
+			if err := c.walk(relative+"/", append(avoided, info)); err != nil {
 				return err
 			}
+		case strings.HasPrefix(entry.Name(), "._"): // macOS keeps another file's attributes there
 		case strings.EqualFold(ending, npyEnding):
 			member := Member{Name: strings.TrimSuffix(relative, ending), Arg: path}
 			if err == nil { // or else Open reports it
 				member.Size = info.Size()
 			}
 			c.Members = append(c.Members, member)
-		case err != nil && !errors.Is(err, fs.ErrNotExist):
+		case errors.Is(err, fs.ErrNotExist):
+			c.unread = append(c.unread, relative+" (a broken link)")
+		case err != nil:
 			return source.Named(path, err)
+		case slices.Contains(otherTensorEndings, strings.ToLower(ending)):
+			c.unread = append(c.unread, relative)
 		}
 	}
 	return nil
@@ -93,44 +107,19 @@ func (c *Collection) join(relative string) string {
 // Place returns the path that a new member would have.
 func (c *Collection) Place(name string) string { return c.join(name + npyEnding) }
 
-// Selection narrows collections.
-type Selection struct{ Include, Exclude []glob.Pattern }
-
-// Narrows reports whether it has any pattern.
-func (s Selection) Narrows() bool { return len(s.Include)+len(s.Exclude) > 0 }
-
-// Takes reports whether a member is selected. Exclusion wins.
-func (s Selection) Takes(name string) bool {
-	matches := func(p glob.Pattern) bool { return p.Matches(name) }
-	return (s.Include == nil || slices.ContainsFunc(s.Include, matches)) && !slices.ContainsFunc(s.Exclude, matches)
-}
-
-// Of returns the members that it takes, and fails if there are none.
-func (s Selection) Of(c *Collection) ([]Member, error) {
-	if c.Members == nil {
-		return nil, fmt.Errorf("%s: is a directory that holds no .npy file; check the path", c.Path)
-	}
-	members := slices.DeleteFunc(slices.Clone(c.Members), func(m Member) bool { return !s.Takes(m.Name) })
-	if len(members) == 0 {
-		return nil, source.Named(c.Path, NothingSelected(c.Members[0].Name))
-	}
-	return members, nil
-}
-
-// NothingSelected is the error for a Selection that takes none of the members, one of which is named.
-func NothingSelected(name string) error {
-	return fmt.Errorf("--include and --exclude leave no tensor; a pattern must match a whole name, with no .npy, such as %s", name)
-}
-
 // Names lists the first few members, for a message.
 func Names(members []Member) string {
-	const most = 3
 	var names []string
-	for _, m := range members[:min(len(members), most)] {
+	for _, m := range members {
 		names = append(names, m.Name)
 	}
-	if len(members) > most {
-		names = append(names, fmt.Sprint("and ", len(members)-most, " more"))
+	return cmp.Or(few(names), "no tensor")
+}
+
+func few(names []string) string {
+	const most = 3
+	if len(names) > most {
+		return fmt.Sprintf("%s, and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
-	return cmp.Or(strings.Join(names, ", "), "no tensor")
+	return strings.Join(names, ", ")
 }

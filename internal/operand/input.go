@@ -98,14 +98,18 @@ func (in *input) inspect(file *os.File) (err error) {
 
 // rest makes the storage of the size bytes that follow those consumed so far.
 // mismatch judges any other size: at once for a file, at its end for a stream.
-func (in *input) rest(consumed, size int64, exact bool, mismatch func(got int64) error) (source.Storage, error) {
+func (in *input) rest(consumed, size int64, exact bool, mismatch func(got int64, extra []byte) error) (source.Storage, error) {
 	if in.seekable == nil {
 		in.storage = &source.Stream{Name: in.name, Reader: in.reader, Size: size, Mismatch: mismatch, Exact: exact}
 		return in.storage, nil
 	}
 	in.storage = source.File(in.name, in.seekable, in.start+consumed)
 	if got := in.size - consumed; got != size {
-		return in.storage, mismatch(got)
+		extra := make([]byte, min(max(got-size, 0), source.ExtraShown))
+		if err := in.storage.Fill(extra, min(size, got)); err != nil {
+			return nil, err
+		}
+		return in.storage, mismatch(got, extra)
 	}
 	return in.storage, nil
 }

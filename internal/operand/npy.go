@@ -25,10 +25,13 @@ func (o *Opener) readNPY(in *input) (*Operand, error) {
 		return operand, nil // a pickle's size is not in the header
 	}
 	size := header.Bytes()
-	operand.Storage, err = in.rest(length, size, false, func(got int64) error {
+	operand.Storage, err = in.rest(length, size, false, func(got int64, extra []byte) error {
 		if got < size {
 			return fmt.Errorf("%s: truncated: %.200s of shape %s needs %d bytes of data, but there are %d; copy or write it again",
 				in.name, header.Type, header.Shape, size, got)
+		}
+		if o.WholeFiles && bytes.HasPrefix(extra, []byte(npy.Magic)) {
+			return fmt.Errorf("%s: holds several arrays, of which only the first can be read; save each in a file of its own", in.name)
 		}
 		o.Warn(fmt.Sprintf("%s: ignoring %d bytes after the array's data", in.name, got-size))
 		return nil

@@ -85,6 +85,9 @@ type Opener struct {
 	Warn  func(message string)
 	// Progress is told of the bytes of a stream that has to be read to be measured.
 	Progress func(bytes int64)
+	// WholeFiles refuses a file with more arrays after its first, for a command
+	// whose answer would be taken to cover them.
+	WholeFiles bool
 
 	readers map[string]reader
 	inputs  []*input

@@ -68,7 +68,7 @@ func (o *Opener) readRaw(in *input, raw Raw) (*Operand, error) {
 	if err != nil {
 		return nil, source.Named(in.name, err)
 	}
-	operand.Storage, err = in.rest(offset, size, true, func(got int64) error {
+	operand.Storage, err = in.rest(offset, size, true, func(got int64, _ []byte) error {
 		has := fmt.Sprint(got)
 		if got > size && in.seekable == nil {
 			has = "more"

@@ -7,6 +7,8 @@ import (
 	"image/png"
 	"io"
 	"strings"
+
+	"tensorctl/internal/tensor"
 )
 
 // The layout, in pixels.
@@ -27,6 +29,8 @@ type Caption struct {
 	Title            string
 	Summary          [2]string
 	Actual, Expected string
+	// Unjudged says that errors neither pass nor fail, since only their sum counts.
+	Unjudged bool
 }
 
 // figure is a grid being drawn.
@@ -43,19 +47,15 @@ func (g *Grid) WritePNG(w io.Writer, caption Caption) error {
 	if err != nil {
 		return err
 	}
-	f := figure{g, c, g.valueScale(), g.errorScale(passed), g.errorScale(failed)}
-	const room = figureWidth - 2*margin
-	f.write(f.large, shorten(f.large, caption.Title, room), image.Pt(margin, 28), left)
-	for i, line := range append(caption.Summary[:], g.explanation()) {
-		f.write(f.small, shorten(f.small, line, room), image.Pt(margin, 56+20*i), left)
-	}
+	f := figure{g, c, g.valueScale(0, 1), g.errorScale(passed), g.errorScale(failed)}
+	f.heading(caption.Title, append(caption.Summary[:], g.explanation()))
 
 	var panels [3]image.Rectangle
 	for i, heading := range []string{"Actual: " + caption.Actual, "Expected: " + caption.Expected, "Absolute error (log scale)"} {
 		panel := image.Rect(0, 0, panelSize, panelSize).Add(image.Pt(gutter+i*(gutter+panelSize), panelTop))
 		f.write(f.small, shorten(f.small, heading, panelSize), image.Pt(panel.Min.X+panelSize/2, panelTop-16), centred)
 		f.frame(panel)
-		f.ticksBelow(panel, g.across.ticks(g.shape))
+		f.ticksBelow(panel, g.across.ticks(g.shape, 6))
 		panels[i] = panel
 	}
 	if g.isLine() {
@@ -63,8 +63,26 @@ func (g *Grid) WritePNG(w io.Writer, caption Caption) error {
 	} else {
 		f.drawMaps(panels)
 	}
-	f.drawErrorLegend(panels[2])
+	f.drawErrorLegend(panels[2], caption.Unjudged)
 	return png.Encode(w, f.RGBA)
+}
+
+// WriteNotice draws words alone, so that an old picture does not stand for a new result.
+func WriteNotice(w io.Writer, caption Caption) error {
+	c, err := newCanvas(figureWidth, panelTop/2+margin)
+	if err != nil {
+		return err
+	}
+	c.heading(caption.Title, caption.Summary[:])
+	return png.Encode(w, c.RGBA)
+}
+
+func (c canvas) heading(title string, lines []string) {
+	const room = figureWidth - 2*margin
+	c.write(c.large, shorten(c.large, title, room), image.Pt(margin, 28), left)
+	for i, line := range lines {
+		c.write(c.small, shorten(c.small, line, room), image.Pt(margin, 56+20*i), left)
+	}
 }
 
 func (g *Grid) explanation() string {
@@ -79,20 +97,16 @@ func (g *Grid) explanation() string {
 	case g.isLine():
 		parts = append(parts, fmt.Sprintf("Each column is the range, and the worst error, of %d elements.", g.across.perCell))
 	default:
-		parts = append(parts, fmt.Sprintf("Each dot is the worst of %d × %d elements, in all three panels.", g.down.perCell, g.across.perCell))
+		parts = append(parts, fmt.Sprintf("A dot stands for %d × %d elements: the values of the first, and the error of the worst.", g.down.perCell, g.across.perCell))
 	}
 	return strings.Join(parts, "  ")
 }
 
 func (r ruler) describe() string {
-	switch first, last := r.axes[0], r.axes[len(r.axes)-1]; len(r.axes) {
-	case 1:
-		return fmt.Sprint("axis ", first)
-	case 2:
-		return fmt.Sprintf("axis %d, with axis %d inside each step", first, last)
-	default:
-		return fmt.Sprintf("axis %d, with axes %d to %d inside each step", first, r.axes[1], last)
+	if len(r.axes) == 1 {
+		return fmt.Sprint("axis ", r.axes[0])
 	}
+	return fmt.Sprintf("axes %d to %d, the first outermost", r.axes[0], r.axes[len(r.axes)-1])
 }
 
 // box returns where the i'th cell is in a panel.
@@ -118,9 +132,9 @@ func (f figure) errorColour(e element) color.RGBA {
 
 func (f figure) drawMaps(panels [3]image.Rectangle) {
 	for i, c := range f.cells {
-		for side, x := range c.values {
+		for side, x := range c.shown() {
 			colour := notFinite
-			if isFinite(x) {
+			if tensor.IsFinite(x) {
 				colour = valueRamp.at(f.values.share(x))
 			}
 			f.fill(f.box(panels[side], i), colour)
@@ -128,7 +142,7 @@ func (f figure) drawMaps(panels [3]image.Rectangle) {
 		f.fill(f.box(panels[2], i), f.errorColour(c.element))
 	}
 	for _, panel := range panels {
-		f.ticksBeside(panel, f.down.ticks(f.shape), false)
+		f.ticksBeside(panel, f.down.ticks(f.shape, 12), false)
 	}
 	f.drawBar(legendBox(panels[0], 0, panels[1].Max.X-panels[0].Min.X), "Value", valueRamp, f.values)
 	f.markFailures(panels[2], func(i int) image.Point { return middle(f.box(panels[2], i)) })

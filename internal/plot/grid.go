@@ -59,8 +59,18 @@ type element struct {
 
 type cell struct {
 	element
+	// first is the values of its first element. The worst one's would be a biased sample.
+	first [2]float64
 	// spans are the ranges of all the cell's finite values, kept only for a line.
 	spans [2]span
+}
+
+// shown returns the actual and expected values that stand for the cell.
+func (c cell) shown() [2]float64 {
+	if c.verdict == unlike {
+		return c.values
+	}
+	return c.first
 }
 
 func (e element) worseThan(other element) bool {
@@ -81,13 +91,11 @@ var emptySpan = span{math.Inf(1), math.Inf(-1)}
 func (s span) empty() bool { return s.least > s.greatest }
 
 func (s span) with(x float64) span {
-	if !isFinite(x) {
+	if !tensor.IsFinite(x) {
 		return s
 	}
 	return span{min(s.least, x), max(s.greatest, x)}
 }
-
-func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // NewGrid starts on a shape that has elements. Its first axes go down and the
 // rest across, split where that comes nearest to a square.
@@ -133,6 +141,9 @@ func (g *Grid) Add(run Run) {
 		c := &g.cells[int(row/g.down.perCell)*g.across.cells+int(column/g.across.perCell)]
 		if worst := run.worst(from, to); worst.worseThan(c.element) {
 			c.element = worst
+		}
+		if row%g.down.perCell == 0 && column%g.across.perCell == 0 {
+			c.first = [2]float64{run.Actual[from], run.Expected[from]}
 		}
 		if g.isLine() {
 			for i := from; i < to; i++ {

@@ -52,9 +52,13 @@ func (c canvas) drawBar(box image.Rectangle, title string, colours ramp, s scale
 	c.ticksBelow(box, ticks)
 }
 
-func (f figure) drawErrorLegend(panel image.Rectangle) {
+func (f figure) drawErrorLegend(panel image.Rectangle, unjudged bool) {
 	const barLength = 155
-	f.drawBar(legendBox(panel, 0, barLength), "Passes", passedRamp, f.passed)
+	title := "Passes"
+	if unjudged {
+		title = "Differs"
+	}
+	f.drawBar(legendBox(panel, 0, barLength), title, passedRamp, f.passed)
 	f.drawBar(legendBox(panel, panelSize-barLength, barLength), "Fails", failedRamp, f.failed)
 
 	swatch := func(offset int, colour color.RGBA, label string) {

@@ -1,6 +1,10 @@
 package plot
 
-import "image"
+import (
+	"image"
+
+	"tensorctl/internal/tensor"
+)
 
 // lineInset keeps the extremes of a line clear of the frame.
 const lineInset = 16
@@ -17,8 +21,14 @@ func (f figure) drawHeights(panel image.Rectangle, s scale) {
 
 // drawLines is for a tensor with at most one long axis.
 func (f figure) drawLines(panels [3]image.Rectangle) {
-	f.drawValues(panels[0], 0)
-	f.drawValues(panels[1], 1)
+	for side, panel := range panels[:2] {
+		// A wild value on one side should not flatten the other.
+		s := f.valueScale(side)
+		if f.values.share(s.greatest)-f.values.share(s.least) > 0.1 || s.least >= s.greatest {
+			s = f.values
+		}
+		f.drawValues(panel, side, s)
+	}
 
 	panel, errors := panels[2], f.errorScale(passed, failed)
 	f.drawHeights(panel, errors)
@@ -35,20 +45,20 @@ func (f figure) drawLines(panels [3]image.Rectangle) {
 	f.markFailures(panel, func(i int) image.Point { return image.Pt(middle(bar(i)).X, bar(i).Min.Y) })
 }
 
-func (f figure) drawValues(panel image.Rectangle, side int) {
-	f.drawHeights(panel, f.values)
+func (f figure) drawValues(panel image.Rectangle, side int, s scale) {
+	f.drawHeights(panel, s)
 	colour := valueRamp[1]
 	var previous *image.Point
 	for i, c := range f.cells {
 		bar, span := narrowed(f.box(panel, i), 4), c.spans[side]
-		if !isFinite(c.values[side]) {
+		if !tensor.IsFinite(c.shown()[side]) {
 			f.fill(bar, notFinite)
 		}
 		if span.empty() {
 			previous = nil
 			continue
 		}
-		bar.Min.Y, bar.Max.Y = height(f.values, span.greatest)-2, height(f.values, span.least)+2
+		bar.Min.Y, bar.Max.Y = height(s, span.greatest)-2, height(s, span.least)+2
 		if f.fill(bar, colour); previous != nil {
 			f.line(*previous, middle(bar), colour)
 		}

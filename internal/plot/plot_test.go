@@ -49,7 +49,7 @@ func TestOneBadElementInAHundredMillionShows(t *testing.T) {
 	}{
 		{tensor.Shape{10_000, 10_000}, 75_002_500, image.Pt(panelSize/4, 3*panelSize/4)},
 		{tensor.Shape{100, 1, 100, 100, 100}, 99_999_999, image.Pt(panelSize-1, panelSize-1)},
-		{tensor.Shape{length}, length / 2, image.Pt(panelSize/2, panelSize-4)},
+		{tensor.Shape{100_000_000}, 50_000_000, image.Pt(panelSize/2, panelSize-4)},
 	} {
 		g := NewGrid(c.shape)
 		for start := int64(0); start < c.shape.Count(); start += length {

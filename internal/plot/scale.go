@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+
+	"tensorctl/internal/tensor"
 )
 
 // ramp is colours at equal distances. Each ramp only lightens or only darkens, so
@@ -65,30 +68,34 @@ func (s scale) ticks() (ticks []tick) {
 	if s.logarithmic {
 		values[1] = math.Sqrt(s.least) * math.Sqrt(s.greatest)
 	}
-	// As few digits as tell the labels apart.
-	for digits := 3; digits <= 17 && len(ticks) < len(values); digits++ {
-		ticks = nil
-		for _, x := range values {
-			ticks = append(ticks, tick{s.share(x), strconv.FormatFloat(x, 'g', digits, 64)})
+	// Ends that agree in their first digits are told apart by their distance.
+	near := s.greatest/2-s.least/2 < math.Abs(s.least)/100
+	for i, x := range values {
+		label := strconv.FormatFloat(x, 'g', 3, 64)
+		if near && i == 0 {
+			label = strconv.FormatFloat(x, 'g', 7, 64)
+		} else if near {
+			label = "+" + strconv.FormatFloat(x-s.least, 'g', 2, 64)
 		}
-		ticks = slices.CompactFunc(ticks, func(a, b tick) bool { return a.label == b.label })
+		ticks = append(ticks, tick{s.share(x), label})
 	}
+	ticks = slices.CompactFunc(ticks, func(a, b tick) bool { return a.share == b.share })
 	if s.clipped {
 		ticks[0].label, ticks[len(ticks)-1].label = "≤ "+ticks[0].label, "≥ "+ticks[len(ticks)-1].label
 	}
 	return ticks
 }
 
-// valueScale is shared by both sides. Colours leave out the most extreme cells,
-// or one wild value would flatten all the others.
-func (g *Grid) valueScale() scale {
+// valueScale covers the actual values (side 0), the expected ones, or both. Colours
+// leave out the most extreme cells, or one wild value would flatten all the others.
+func (g *Grid) valueScale(sides ...int) scale {
 	var values []float64
 	for _, c := range g.cells {
-		if values = append(values, c.values[:]...); g.isLine() {
-			values = append(values, c.spans[0].least, c.spans[0].greatest, c.spans[1].least, c.spans[1].greatest)
+		for _, side := range sides {
+			values = append(values, c.shown()[side], c.spans[side].least, c.spans[side].greatest)
 		}
 	}
-	values = slices.DeleteFunc(values, func(x float64) bool { return !isFinite(x) })
+	values = slices.DeleteFunc(values, func(x float64) bool { return !tensor.IsFinite(x) })
 	if len(values) == 0 {
 		return scale{span: emptySpan}
 	}
@@ -112,22 +119,26 @@ func (g *Grid) errorScale(verdicts ...verdict) scale {
 	return s
 }
 
-// ticks marks round indexes of the outermost axis.
-func (r ruler) ticks(shape []int64) (ticks []tick) {
-	if r.axes == nil {
-		return nil
+// ticks marks every index of as many outer axes as there is room for, or else
+// round indexes of the outermost.
+func (r ruler) ticks(shape tensor.Shape, room int64) (ticks []tick) {
+	var outer tensor.Shape
+	for _, axis := range r.axes {
+		if outer != nil && outer.Count()*shape[axis] > room {
+			break
+		}
+		outer = append(outer, shape[axis])
 	}
-	n := shape[r.axes[0]]
-	most := int64(6)
+	n, step := outer.Count(), int64(1)
 	if n > 1e6 {
-		most = 3 // their labels are long
+		room /= 2 // their labels are long
 	}
-	step := int64(1)
-	for i := 0; (n-1)/step >= most; i++ {
+	for i := 0; (n-1)/step >= room; i++ {
 		step = step * []int64{4, 5, 4}[i%3] / 2 // 2, 5, 10, 20 and so on
 	}
-	for i := int64(0); i < n; i += step {
-		ticks = append(ticks, tick{(float64(i*(r.length/n)) + 0.5) / float64(r.perCell*int64(r.cells)), strconv.FormatInt(i, 10)})
+	for i := int64(0); i < n && outer != nil; i += step {
+		share := (float64(i*(r.length/n)) + 0.5) / float64(r.perCell*int64(r.cells))
+		ticks = append(ticks, tick{share, strings.Trim(outer.Unravel(i).String(), "[]")})
 	}
 	return ticks
 }

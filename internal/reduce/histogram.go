@@ -73,10 +73,14 @@ func newHistogram(least, greatest float64, integers bool) Histogram {
 			h.Edges = append(h.Edges, edge)
 		}
 	} else {
-		// The ends are divided first, or their distance might overflow.
-		width := greatest/mostBins - least/mostBins
+		unit := 1.0
+		if math.IsInf(greatest-least, 0) {
+			unit = 2
+		}
+		// This rounds as np.linspace does. The conversion forbids fusing.
+		width := (greatest/unit - least/unit) / mostBins
 		for bin := range mostBins {
-			h.Edges = append(h.Edges, min(math.FMA(float64(bin), width, least), greatest))
+			h.Edges = append(h.Edges, min((float64(float64(bin)*width)+least/unit)*unit, greatest))
 		}
 		// There may be fewer floats in the range than bins.
 		if h.Edges = slices.Compact(append(h.Edges, greatest)); len(h.Edges) == 1 {
@@ -92,7 +96,7 @@ func (h Histogram) count(x []float64) (counts [mostBins]int64) {
 	least, greatest := h.Edges[0], h.Edges[last+1]
 	perUnit := float64(last+1) / (greatest - least)
 	for _, v := range x {
-		if !isFinite(v) {
+		if !tensor.IsFinite(v) {
 			continue
 		}
 		// The edges put the guess right, even if it overflowed.

@@ -3,6 +3,8 @@ package reduce
 import (
 	"math"
 	"slices"
+
+	"tensorctl/internal/tensor"
 )
 
 // moments describes the finite numbers among some, and counts the NaNs.
@@ -42,8 +44,6 @@ func (f Folder) moments(x []float64) moments {
 	return m
 }
 
-func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
-
 // momentsIfFinite leaves x alone if it fails.
 func (f Folder) momentsIfFinite(x []float64) (m moments, allFinite bool) {
 	if len(x) == 0 {
@@ -56,7 +56,7 @@ func (f Folder) momentsIfFinite(x []float64) (m moments, allFinite bool) {
 	origin := min(max(0, m.least), m.greatest)
 	sum := f.CPU.Sum(x, origin)
 	// A sum that overflows can be a NaN too.
-	if !isFinite(m.least) || !isFinite(m.greatest) || math.IsNaN(sum) && slices.ContainsFunc(x, math.IsNaN) {
+	if !tensor.IsFinite(m.least) || !tensor.IsFinite(m.greatest) || math.IsNaN(sum) && slices.ContainsFunc(x, math.IsNaN) {
 		return m, false
 	}
 	exponent := scale(x, max(m.greatest, -m.least)).Exponent

@@ -37,7 +37,7 @@ func remedies(r compare.Result) string {
 // elementRemedies lists tolerances, each of which passes every element in place of the given one.
 func elementRemedies(r compare.Result) []string {
 	if r.MaxAbs == 0 {
-		return []string{"no --bitwise"}
+		return []string{"the same command without --bitwise"}
 	}
 	all := []string{"--atol " + roundUp(r.MaxAbs)}
 	if rtol := r.Tolerance.Rtol; rtol > 0 && r.NeededAtol < 0.9*r.MaxAbs {
@@ -58,6 +58,8 @@ func hint(r compare.Result) string {
 	switch {
 	case r.Status == compare.WrongShape:
 		return shapeHint(r.Actual.Shape, r.Expected.Shape)
+	case r.Bytewise && r.Actual.Type.BigEndian != r.Expected.Type.BigEndian:
+		return "the byte orders differ, which matters for this dtype"
 	case r.Bytewise:
 		return ""
 	case r.Status == compare.WrongDType && r.Rule.Bitwise:
@@ -69,7 +71,7 @@ func hint(r compare.Result) string {
 	case r.MaxAbs == 0:
 		return "the values are equal: only the signs of zeros, or the bits of NaNs, differ"
 	case r.NormRatio == 0:
-		return "the actual tensor is all zeros"
+		return "every finite value of the actual tensor is 0"
 	case r.Shape.Count() < 4: // any few numbers fit the patterns below
 		return ""
 	}
@@ -79,22 +81,24 @@ func hint(r compare.Result) string {
 func valueHint(r compare.Result) string {
 	// What is left of the squared error, as a share of it, once the best factor is taken out.
 	factor, left := r.Cosine*r.NormRatio, (1-r.Cosine*r.Cosine)*r.NormRatio*r.NormRatio/r.NMSE
-	widespread := r.Tolerance.Unlimited || r.Mismatches > r.Shape.Count()/4
+	// A few huge elements can decide those sums, so the others have to fit too.
+	throughout := !r.SomeAgree && r.MaxRel < 1.5*math.Abs(factor-1)
 	switch {
-	case widespread && r.NMSE > 1e-10 && math.Abs(r.Cosine) > 0.9999 && left < 0.01:
+	case throughout && r.NMSE > 1e-10 && math.Abs(r.Cosine) > 0.9999 && left < 0.01:
 		return fmt.Sprintf("the actual tensor is about %s times the expected one", digits(factor, max(4, cosineDigits(1-math.Abs(factor-1))+1)))
-	case r.NMSE > 1e-4 && math.Abs(r.NormRatio-1) < 1e-12:
-		return "the norms are equal, as if values were in other places or had other signs; check the order of the axes"
+	case r.Unequal > r.Shape.Count()/4 && len(longAxes(r.Shape)) > 1 && math.Abs(r.NormRatio-1) < 1e-12 && r.NMSE > 1e-4:
+		return "the norms are equal, as they would be if the axes were in another order"
 	}
 	return ""
 }
 
+func longAxes(s tensor.Shape) tensor.Shape {
+	return slices.DeleteFunc(slices.Clone(s), func(n int64) bool { return n == 1 })
+}
+
 func shapeHint(actual, expected tensor.Shape) string {
-	long := func(s tensor.Shape) tensor.Shape {
-		return slices.DeleteFunc(slices.Clone(s), func(n int64) bool { return n == 1 })
-	}
 	switch {
-	case slices.Equal(long(actual), long(expected)):
+	case slices.Equal(longAxes(actual), longAxes(expected)):
 		return "only axes of length 1 differ; --ignore-shape compares the values"
 	case slices.Equal(slices.Sorted(slices.Values(actual)), slices.Sorted(slices.Values(expected))):
 		return "the shapes are permutations of each other; is a transpose missing?"

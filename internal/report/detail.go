@@ -35,7 +35,7 @@ func summary(r compare.Result) string {
 		return text.Printable("there is no " + r.Actual.Name)
 	case compare.Extra:
 		return text.Printable("there is no " + r.Expected.Name)
-	case compare.Failed:
+	case compare.NotCompared:
 		return text.Printable(r.Err.Error())
 	}
 	return ""
@@ -91,7 +91,7 @@ func mismatches(r compare.Result) string {
 	case r.Bytewise:
 		return line + " bytes, compared as bytes because tensorctl has no such dtype"
 	case t.Unlimited && r.Unlike == 0:
-		return "finite elements are judged only as a whole"
+		return share(r.Unequal, r.Shape.Count()) + " are not equal, but only the whole tensor is judged"
 	case r.Unlike > 0 && r.Unlike == r.Mismatches:
 		return line + " have a NaN or infinity that the other side lacks"
 	case t.Bitwise:

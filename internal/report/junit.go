@@ -42,7 +42,7 @@ func (r Report) WriteJUnit(w io.Writer) error {
 		if hasDetail(result) {
 			problem.Detail = strings.Join(detail(result, false), "\n")
 		}
-		if result.Status == compare.Failed {
+		if result.Status == compare.NotCompared {
 			test.Error = problem
 			suite.Errors++
 		} else if !result.Passes() {

@@ -5,12 +5,10 @@ package report
 import (
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
 	"tensorctl/internal/compare"
-	"tensorctl/internal/plot"
 	"tensorctl/internal/text"
 )
 
@@ -99,20 +97,4 @@ func (r Report) conclusion(s style) []string {
 
 func hasDetail(r compare.Result) bool {
 	return r.Status == compare.Differs || r.Status == compare.WrongShape || r.Status == compare.WrongDType
-}
-
-// Caption returns the words for a result's picture.
-func Caption(r compare.Result) plot.Caption {
-	verb := "differs"
-	if r.Status == compare.Match {
-		verb = "matches"
-	}
-	summary := [2]string{"Mismatches: " + mismatches(r)}
-	if !math.IsNaN(r.MaxAbs) {
-		summary[1] = "Max error: " + largestErrors(r) + "; " + similarity(r)
-	}
-	return plot.Caption{
-		Title: fmt.Sprintf("%s %s, %s", text.Printable(r.Name), verb, describeBoth(r)), Summary: summary,
-		Actual: text.Printable(r.Actual.Name), Expected: text.Printable(r.Expected.Name),
-	}
 }

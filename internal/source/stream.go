@@ -1,12 +1,17 @@
 package source
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
 	"slices"
 	"sync"
 )
+
+// ExtraShown is the most that a Mismatch sees of extra bytes.
+const ExtraShown = 16
 
 // Stream is storage that arrives once, in order. Until it is spooled it must be
 // read in that order, by one goroutine at a time.
@@ -15,8 +20,8 @@ type Stream struct {
 	Reader io.Reader
 	Size   int64
 	// Mismatch judges a stream that turned out to hold got bytes instead of
-	// Size. It must fail if they are fewer.
-	Mismatch func(got int64) error
+	// Size, given how any extra ones begin. It must fail if they are fewer.
+	Mismatch func(got int64, extra []byte) error
 	// Exact says that extra bytes are fatal. The first is then looked for before
 	// the last elements are handed over, and the rest are not counted.
 	Exact bool
@@ -84,7 +89,7 @@ func (s *Stream) Fill(dst []byte, offset int64) error {
 func (s *Stream) endIfDue(short bool) error {
 	switch {
 	case short:
-		return s.Mismatch(s.read)
+		return s.Mismatch(s.read, nil)
 	case s.Exact && s.read == s.Size:
 		return s.Finish()
 	}
@@ -102,11 +107,18 @@ func (s *Stream) Finish() error {
 	if s.Exact {
 		rest = io.LimitReader(rest, s.Size-s.read+1)
 	}
-	n, err := io.Copy(io.Discard, rest)
+	extra := bufio.NewReader(rest)
+	start, err := extra.Peek(ExtraShown)
+	start, n := bytes.Clone(start), int64(len(start))
+	if err == nil {
+		n, err = io.Copy(io.Discard, extra)
+	} else if errors.Is(err, io.EOF) {
+		err = nil
+	}
 	if s.read += n; err != nil || s.read == s.Size {
 		return Named(s.Name, err)
 	}
-	return s.Mismatch(s.read)
+	return s.Mismatch(s.read, start)
 }
 
 // Close implements Storage. The caller closes the Reader.

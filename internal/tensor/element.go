@@ -21,6 +21,9 @@ func Elements[T Element](data []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(one)))
 }
 
+// IsFinite reports whether x is neither infinite nor a NaN.
+func IsFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
 // Bits returns one little-endian element of at most 8 bytes, zero-extended.
 func Bits(element []byte) uint64 {
 	var word [8]byte

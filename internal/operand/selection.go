@@ -1,0 +1,43 @@
+package operand
+
+import (
+	"fmt"
+	"slices"
+
+	"tensorctl/internal/glob"
+	"tensorctl/internal/source"
+)
+
+// Selection narrows collections.
+type Selection struct{ Include, Exclude []glob.Pattern }
+
+// Narrows reports whether it has any pattern.
+func (s Selection) Narrows() bool { return len(s.Include)+len(s.Exclude) > 0 }
+
+// Takes reports whether a member is selected. Exclusion wins.
+func (s Selection) Takes(name string) bool {
+	matches := func(p glob.Pattern) bool { return p.Matches(name) }
+	return (s.Include == nil || slices.ContainsFunc(s.Include, matches)) && !slices.ContainsFunc(s.Exclude, matches)
+}
+
+// Of returns the members that it takes, and fails if there are none.
+func (s Selection) Of(c *Collection) ([]Member, error) {
+	if c.Members == nil {
+		return nil, fmt.Errorf("%s: is a directory that holds no .npy file; check the path", c.Path)
+	}
+	members := slices.DeleteFunc(slices.Clone(c.Members), func(m Member) bool { return !s.Takes(m.Name) })
+	if len(members) == 0 {
+		return nil, source.Named(c.Path, NothingSelected(c.Members[0].Name))
+	}
+	return members, nil
+}
+
+// NothingSelected is the error for a Selection that takes none of the members, one of which is named.
+func NothingSelected(name string) error {
+	return fmt.Errorf("--include and --exclude leave no tensor; a pattern must match a whole name, with no .npy, such as %s", name)
+}
+
+// MatchesAny reports whether a pattern matches the name of some member.
+func MatchesAny(pattern glob.Pattern, members []Member) bool {
+	return slices.ContainsFunc(members, func(m Member) bool { return pattern.Matches(m.Name) })
+}
