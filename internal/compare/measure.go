@@ -103,11 +103,8 @@ func (m *measurement) figures(tallies []kernel.Tally) *Figures {
 	}
 	f.Mismatches, f.Unlike, f.Worst = tallies[failedCheck].Count, tallies[unlikeCheck].Count, m.worst
 	f.Unequal, f.SomeAgree = tallies[unequalCheck].Count, tallies[agreeingCheck].Count > 0
-	if f.Mismatches > 0 {
+	if f.Region = m.region.box(); f.Mismatches > 0 {
 		f.First = m.shape.Unravel(tallies[failedCheck].First)
-		if !m.kind.Tolerance.Unlimited {
-			f.Region = m.region.box()
-		}
 	}
 	return &f
 }

@@ -61,7 +61,7 @@ type Figures struct {
 	// SomeAgree says that a finite element other than 0 is equal on both sides.
 	SomeAgree bool
 	First     tensor.Index // the first mismatch
-	Region    tensor.Box   // the least that holds every mismatch, unless the tolerance is Unlimited
+	Region    tensor.Box   // the least that holds every mismatch, or every difference if the tolerance is Unlimited
 	// Worst is the first few mismatches by falling error, with the unlike before
 	// all others. If only the whole tensor was judged, it is the largest differences.
 	Worst []Element

@@ -2,6 +2,7 @@ package plot
 
 import (
 	"image"
+	"math"
 
 	"tensorctl/internal/tensor"
 )
@@ -11,7 +12,7 @@ const lineInset = 16
 
 // height returns where a number stands in a panel.
 func height(s scale, x float64) int {
-	return panelTop + lineInset + int((1-s.share(x))*(panelSize-2*lineInset))
+	return panelTop + lineInset + int(math.Round((1-s.share(x))*(panelSize-2*lineInset)))
 }
 
 func (f figure) drawHeights(panel image.Rectangle, s scale) {

@@ -72,7 +72,7 @@ func hint(r compare.Result) string {
 		return "the values are equal: only the signs of zeros, or the bits of NaNs, differ"
 	case r.NormRatio == 0:
 		return "every finite value of the actual tensor is 0"
-	case r.Shape.Count() < 4: // any few numbers fit the patterns below
+	case r.Unequal < 4: // any few numbers fit the patterns below
 		return ""
 	}
 	return valueHint(r)

@@ -125,14 +125,17 @@ func toleranceFlags(t compare.Tolerance) string {
 }
 
 func where(r compare.Result) string {
+	whole := r.Region.Shape.Count() == r.Shape.Count()
 	switch {
-	case r.Mismatches == 0 || len(r.Shape) == 0:
+	case r.Region.Shape == nil || r.Mismatches == 0 && whole:
 		return ""
+	case r.Mismatches == 0:
+		return "within " + slice(r.Region, r.Shape)
 	case r.Mismatches == 1:
 		return "at " + r.First.String()
 	case r.Mismatches == r.Shape.Count():
 		return "everywhere"
-	case r.Region.Shape == nil || r.Region.Shape.Count() == r.Shape.Count():
+	case whole || r.Tolerance.Unlimited:
 		return "first at " + r.First.String()
 	case r.Region.Shape.Count() == r.Mismatches:
 		return "all of " + slice(r.Region, r.Shape)
