@@ -76,7 +76,7 @@ func (c *Collection) walk(prefix string, avoided []fs.FileInfo) error {
 		switch {
 		case err == nil && info.IsDir():
 			if slices.ContainsFunc(avoided, func(other fs.FileInfo) bool { return os.SameFile(other, info) }) {
-				continue // a link back up the tree leads to nothing new
+				continue // a link back up the tree, or the directory that is kept apart
 			}
 			if err := c.walk(relative+"/", append(avoided, info)); err != nil {
 				return err
