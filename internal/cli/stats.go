@@ -59,10 +59,9 @@ func (a *app) describeValues(folder reduce.Folder, in *operand.Operand, histogra
 		if err := a.operands.Spool(in); err != nil {
 			return s, err
 		}
-		if s.Histogram, err = folder.Histogram(t); err != nil {
-			return s, err
-		}
 	}
-	s.Stats, err = folder.Stats(t)
+	if s.Stats, err = folder.Stats(t); err == nil && histogram {
+		s.Histogram, err = folder.Histogram(t, s.Stats)
+	}
 	return s, err
 }

@@ -79,7 +79,7 @@ func (m *measurement) addSums(found *findings, t tile) {
 	if math.IsInf(found.maxAbs, 0) {
 		// An error too large for a float64 is no small difference, so nothing cancels here.
 		found.errors = found.actual.Add(found.expected).Sub(found.products.Add(found.products))
-	} else {
+	} else if found.maxAbs > 0 {
 		found.errors, _ = m.Squares(t.abs)
 	}
 }

@@ -45,6 +45,8 @@ func (f Folder) Squares(x []float64) (Exact, Scaled) {
 	scaled, sum := Scaled{X: x}, f.CPU.Dot(x, x)
 	if len(x) > 0 && (sum < 0x1p-800 || sum > 0x1p800) {
 		scaled = scale(x, max(f.CPU.Greatest(x), -f.CPU.Least(x)))
+	}
+	if scaled.Exponent != 0 {
 		return f.Dot(scaled, scaled), scaled
 	}
 	return Exactly(sum, 0), scaled

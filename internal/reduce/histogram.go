@@ -38,22 +38,25 @@ func Size(parts []kernel.Value) kernel.Value {
 	return vmath.Hypot(parts[0], parts[1])
 }
 
-// Histogram reads a tensor twice: for the range, and for the counts.
-func (f Folder) Histogram(t *source.Tensor) (*Histogram, error) {
+// Histogram reads again a tensor whose Stats are known. Those do not have the
+// range of complex magnitudes, which takes one more reading.
+func (f Folder) Histogram(t *source.Tensor, s Stats) (_ *Histogram, err error) {
 	var mu sync.Mutex
-	all := noMoments
-	job := inStoredOrder(t, SizeProgram(t.DType))
-	_, err := f.Fold(job, func(_ int64, out [][]byte) {
-		m := f.moments(tensor.Elements[float64](out[0]))
-		mu.Lock()
-		defer mu.Unlock()
-		all = all.merge(m)
-	})
-	if err != nil || all.n == 0 {
+	least, greatest, job := s.least, s.greatest, inStoredOrder(t, SizeProgram(t.DType))
+	if t.DType.Kind() == tensor.Complex {
+		least, greatest = noMoments.least, noMoments.greatest
+		_, err = f.Fold(job, func(_ int64, out [][]byte) {
+			m := f.moments(tensor.Elements[float64](out[0]))
+			mu.Lock()
+			defer mu.Unlock()
+			least, greatest = min(least, m.least), max(greatest, m.greatest)
+		})
+	}
+	if err != nil || least > greatest {
 		return new(Histogram), err
 	}
 
-	h := newHistogram(all.least, all.greatest, t.DType.Kind() <= tensor.Integer)
+	h := newHistogram(least, greatest, t.DType.Kind() <= tensor.Integer)
 	_, err = f.Fold(job, func(_ int64, out [][]byte) {
 		counts := h.count(tensor.Elements[float64](out[0]))
 		mu.Lock()

@@ -20,6 +20,8 @@ type Stats struct {
 	Min, Max []byte     // elements, and nil for a complex dtype
 	Mean     complex128 // real unless the dtype is complex
 	Std      float64    // of the population, as NumPy's
+
+	least, greatest float64 // of the real parts, and the wrong way round if there is none
 }
 
 // StatsProgram counts the zeros, and gives each part of an element as a float64:
@@ -73,6 +75,7 @@ func (f Folder) Stats(t *source.Tensor) (Stats, error) {
 	s := Stats{
 		Count: all, NaN: re.nan, Inf: all - re.n - re.nan, Zeros: tallies[0].Count,
 		Mean: complex(re.sum.Over(n), im.sum.Over(n)), Std: re.spread().Add(im.spread()).RootOver(n.Mul(n)),
+		least: re.least, greatest: re.greatest,
 	}
 	var least, greatest uint64
 	switch {

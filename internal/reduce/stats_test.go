@@ -144,11 +144,17 @@ func TestHistogramsOfNarrowAndVastRanges(t *testing.T) {
 		{tensor.Float64, floats(2, 2, math.NaN()), []int64{2}},
 		{tensor.Float64, floats(1, 1+0x1p-52, 1+0x1p-51), []int64{1, 2}},
 		{tensor.Float64, floats(-largest, -largest/20, largest/20, largest), []int64{0: 1, 7: 1, 8: 1, 15: 1}},
+		{tensor.Complex128, floats(-3, 4, 0, 1, 0, -5, 9, math.NaN()), []int64{0: 1, 15: 2}},
 		{tensor.Int8, []byte{0xff, 2, 2}, []int64{1, 0, 0, 2}},
 		{tensor.Uint8, []byte{0, 15, 16, 255}, []int64{0: 2, 1: 1, 15: 1}},
 		{tensor.Uint8, []byte{0, 16}, []int64{0: 1, 8: 1}},
 	} {
-		h, err := folder(cpu.AVX2, 2).Histogram(vector(c.dtype, c.data))
+		f, values := folder(cpu.AVX2, 2), vector(c.dtype, c.data)
+		stats, err := f.Stats(values)
+		if err != nil {
+			t.Fatal(err)
+		}
+		h, err := f.Histogram(values, stats)
 		if err != nil || !slices.Equal(h.Counts, c.counts) {
 			t.Errorf("%s %x: got %+v and %v, want the counts %v", c.dtype, c.data, h, err, c.counts)
 		}
