@@ -95,23 +95,17 @@ func (a *app) compute(device kernel.Device, options output.Options, result formu
 	return nil
 }
 
-// write opens an output and commits it if fill succeeds.
+// write is the last step of a command, and ends its progress bar.
 func (a *app) write(options output.Options, element npy.Type, shape tensor.Shape, fill func(*output.Output) error) error {
-	out, err := output.Open(options, a.stdout, element, shape)
-	if err != nil {
-		return err
-	}
-	defer out.Discard()
-	if streamsToTerminal := out.Style.Columns > 0 && out.Wanted() == nil; streamsToTerminal {
-		a.bar.stop()
-	}
-	// What was spooled to measure an operand is work too.
-	a.progress.Total.Store(a.progress.Done.Load())
-	if err := fill(out); err != nil {
-		return err
-	}
-	a.bar.stop()
-	return out.Commit()
+	return output.Write(options, a.stdout, element, shape, func(out *output.Output) error {
+		defer a.bar.stop()
+		if streamsToTerminal := out.Style.Columns > 0 && out.Wanted() == nil; streamsToTerminal {
+			a.bar.stop()
+		}
+		// What was spooled to measure an operand is work too.
+		a.progress.Total.Store(a.progress.Done.Load())
+		return fill(out)
+	})
 }
 
 // save writes a stored operand as convert would, as one job among many: to w
@@ -121,13 +115,8 @@ func save(e engine.Engine, in *operand.Operand, options output.Options, w io.Wri
 	if err != nil {
 		return err
 	}
-	out, err := output.Open(options, w, npy.TypeOf(result.DType, false), in.Shape)
-	if err != nil {
+	return output.Write(options, w, npy.TypeOf(result.DType, false), in.Shape, func(out *output.Output) error {
+		_, err := e.Run(result.Job, out)
 		return err
-	}
-	defer out.Discard()
-	if _, err := e.Run(result.Job, out); err != nil {
-		return err
-	}
-	return out.Commit()
+	})
 }

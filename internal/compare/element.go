@@ -96,7 +96,7 @@ func (p pair) sameBits() kernel.Value {
 func (p pair) onlyFinite() pair {
 	finite := p.finite()
 	for _, v := range []*convert.Value{&p.actual, &p.expected} {
-		*v = convert.Select(finite, *v, p.Const(v.DType, make([]byte, v.DType.Size())))
+		*v = convert.Select(finite, *v, p.Zero(v.DType))
 	}
 	return p
 }

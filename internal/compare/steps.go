@@ -37,7 +37,7 @@ func (p pair) parts(v convert.Value) (re, im convert.Value) {
 	if v.DType.Kind() == tensor.Complex {
 		return v.Parts()
 	}
-	return v, p.Const(v.DType, nil)
+	return v, p.Zero(v.DType)
 }
 
 // ordinal rounds a real value to a dtype and returns the integer that counts

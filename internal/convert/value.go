@@ -59,6 +59,9 @@ func (b *Builder) Const(dtype tensor.DType, element []byte) Value {
 	return unpack(dtype, b.kernel.Bits(storageLane(dtype), tensor.Bits(element)))
 }
 
+// Zero returns the constant 0.
+func (b *Builder) Zero(dtype tensor.DType) Value { return b.Const(dtype, make([]byte, dtype.Size())) }
+
 // Copy returns the program that moves elements of dtype and keeps every bit.
 func Copy(dtype tensor.DType) *kernel.Program {
 	b := kernel.NewBuilder()

@@ -39,16 +39,17 @@ func nearest(c call) convert.Value { return convert.Round(c.x) }
 
 func isNaN(x kernel.Value) kernel.Value { return x.IsNumber().Not() }
 
-// classify tests a float, or merges the tests of a complex number's parts. An
-// integer passes if 0 does.
-func classify(test unary, merge binary) body {
+// anyPart tests a float, or both parts of a complex number. An integer passes if 0 does.
+func anyPart(test unary) body {
 	return func(c call) convert.Value {
 		switch c.x.DType.Kind() {
 		case tensor.Complex:
-			return convert.FromMask(merge(test(c.x.Re), test(c.x.Im)))
+			return convert.FromMask(test(c.x.Re).Or(test(c.x.Im)))
 		case tensor.Floating:
 			return convert.FromMask(test(c.x.Float()))
 		}
-		return convert.FromMask(test(c.zero(tensor.Float32).Re))
+		return convert.FromMask(test(c.builder.Zero(tensor.Float32).Re))
 	}
 }
+
+func isFinite(c call) convert.Value { return convert.FromMask(c.x.IsFinite()) }

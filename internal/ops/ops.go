@@ -106,10 +106,6 @@ func (c call) report(policy convert.Policy, mask kernel.Value, fault convert.Fau
 	c.builder.Report(policy, mask, fault, []convert.Value{c.x, c.y}[:c.op.Arity()]...)
 }
 
-func (c call) zero(dtype tensor.DType) convert.Value {
-	return c.builder.Const(dtype, make([]byte, dtype.Size()))
-}
-
 func unchanged(c call) convert.Value { return c.x }
 
-func zeros(c call) convert.Value { return c.zero(c.x.DType) }
+func zeros(c call) convert.Value { return c.builder.Zero(c.x.DType) }

@@ -112,9 +112,9 @@ var All = []*Op{
 		Name: "conj", Aliases: []string{"conjugate"}, Group: Parts, Summary: "A with its imaginary part negated", Example: "3+4j", unary: true,
 		ints: unchanged, floats: unchanged, complexes: ofComplex(vmath.Complex.Conj), lift: boolToInt8,
 	},
-	predicate("isnan", "Whether A, or either part of it, is NaN", classify(isNaN, kernel.Value.Or)),
-	predicate("isinf", "Whether A, or either part of it, is infinite", classify(kernel.Value.IsInf, kernel.Value.Or)),
-	predicate("isfinite", "Whether A is neither infinite nor NaN", classify(kernel.Value.IsFinite, kernel.Value.And)),
+	predicate("isnan", "Whether A, or either part of it, is NaN", anyPart(isNaN)),
+	predicate("isinf", "Whether A, or either part of it, is infinite", anyPart(kernel.Value.IsInf)),
+	predicate("isfinite", "Whether A is neither infinite nor NaN", isFinite),
 
 	{
 		Name: "pow", Aliases: []string{"power"}, Group: Maths, Summary: "A to the power B", Example: "2 '[0.5,3,10]'",

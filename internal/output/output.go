@@ -59,14 +59,18 @@ type Output struct {
 	printer *text.Writer     // set if Form is Text
 }
 
-// Open prepares for a tensor. Only a Text form can take a type that is not numeric.
-func Open(options Options, stdout io.Writer, element npy.Type, shape tensor.Shape) (*Output, error) {
+// Write has fill give an Output a whole tensor. A file appears only if that
+// succeeds. Only a Text form can take a type that is not numeric.
+func Write(options Options, stdout io.Writer, element npy.Type, shape tensor.Shape, fill func(*Output) error) error {
 	o := &Output{Options: options, name: options.Path, element: element}
+	defer o.discard()
 	if err := o.open(stdout, shape); err != nil {
-		o.Discard()
-		return nil, o.named(err)
+		return o.named(err)
 	}
-	return o, nil
+	if err := fill(o); err != nil {
+		return err
+	}
+	return o.commit()
 }
 
 func (o *Output) open(stdout io.Writer, shape tensor.Shape) error {
@@ -205,8 +209,7 @@ func (o *Output) writeHeader(w io.Writer) (err error) {
 	return err
 }
 
-// Commit completes the output. Only now does a file appear.
-func (o *Output) Commit() error {
+func (o *Output) commit() error {
 	err := o.writeHeader(o.stream)
 	if o.printer != nil {
 		err = o.printer.Close()
@@ -217,8 +220,8 @@ func (o *Output) Commit() error {
 	return o.named(err)
 }
 
-// Discard drops an output that was not committed.
-func (o *Output) Discard() {
+// discard drops an output that was not committed.
+func (o *Output) discard() {
 	if o.file != nil {
 		o.file.Discard()
 	}
