@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // File is an output being written.
@@ -26,13 +27,38 @@ type File struct {
 	Replaces fs.FileInfo
 
 	target string // the path, with symbolic links followed
+	nearby string // the target's directory, or its nearest ancestor that exists yet
 	hidden string // the name of the new contents, while they have one
 }
 
 // Create starts a new version of the file at path.
 func Create(path string) (*File, error) { return create(path, openUnnamed) }
 
-func create(path string, openUnnamed func(dir string, perm fs.FileMode) (*os.File, error)) (*File, error) {
+// CreateWithParents is Create for a path whose directories, if missing, Commit makes.
+func CreateWithParents(path string) (*File, error) {
+	nearby := parent(path)
+	for {
+		if _, err := os.Lstat(nearby); !errors.Is(err, fs.ErrNotExist) || nearby == parent(nearby) {
+			break
+		}
+		nearby = parent(nearby)
+	}
+	if nearby == parent(path) {
+		return Create(path)
+	}
+	f := &File{target: path, nearby: nearby}
+	return f, f.open(openUnnamed, 0o666)
+}
+
+// parent does not clean the path, since link/.. need not be where link is.
+func parent(path string) string {
+	dir, _ := filepath.Split(path)
+	return cmp.Or(strings.TrimRight(dir, "/"+string(filepath.Separator)), dir, ".")
+}
+
+type unnamedOpener func(dir string, perm fs.FileMode) (*os.File, error)
+
+func create(path string, openUnnamed unnamedOpener) (*File, error) {
 	target, descriptor, err := resolve(path)
 	if err != nil {
 		return nil, err
@@ -59,9 +85,13 @@ func create(path string, openUnnamed func(dir string, perm fs.FileMode) (*os.Fil
 		perm = 0o600 // until Commit gives it the old file's
 	}
 
-	f := &File{Replaces: old, target: target}
-	if f.File, err = openUnnamed(filepath.Dir(target), perm); err == nil {
-		return f, nil
+	f := &File{Replaces: old, target: target, nearby: parent(target)}
+	return f, f.open(openUnnamed, perm)
+}
+
+func (f *File) open(openUnnamed unnamedOpener, perm fs.FileMode) (err error) {
+	if f.File, err = openUnnamed(f.nearby, perm); err == nil {
+		return nil
 	}
 	err = f.name(func(hidden string) (err error) {
 		f.File, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
@@ -70,7 +100,7 @@ func create(path string, openUnnamed func(dir string, perm fs.FileMode) (*os.Fil
 	if errors.Is(err, fs.ErrPermission) {
 		err = errors.New("permission denied: its directory must be writable, since the file is replaced whole; write elsewhere")
 	}
-	return f, err
+	return err
 }
 
 // resolve follows symbolic links, even to a file that does not exist yet. It
@@ -102,7 +132,7 @@ func resolve(path string) (target string, descriptor bool, err error) {
 
 // name has create give the new contents a hidden name beside the target.
 func (f *File) name(create func(hidden string) error) error {
-	hidden := filepath.Join(filepath.Dir(f.target), fmt.Sprintf(".tensorctl-%x.tmp", rand.Uint64()))
+	hidden := fmt.Sprintf("%s%c.tensorctl-%x.tmp", f.nearby, filepath.Separator, rand.Uint64())
 	err := unfinished.add(hidden, create)
 	if err == nil {
 		f.hidden = hidden
@@ -137,10 +167,19 @@ func (f *File) Commit(sync bool) error {
 			return err
 		}
 	}
+	if dir := parent(f.target); dir != f.nearby {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return err
+		}
+	}
 	if err := f.publish(); err != nil || !sync {
 		return err
 	}
-	return syncDir(filepath.Dir(f.target))
+	for dir := parent(f.target); ; dir = parent(dir) {
+		if err := syncDir(dir); err != nil || dir == f.nearby {
+			return err
+		}
+	}
 }
 
 func (f *File) publish() error {

@@ -23,7 +23,7 @@ np.arange in float64. Either way they are then converted once to --dtype.`,
 		Args: operands(1, 3),
 	}
 	flags := cmd.Flags()
-	options := a.addOutputFlags(flags, outputByName)
+	options := a.addOutputFlags(flags)
 	dtype := addDTypeFlag(flags, "the result's dtype\n(default int64 if all are integers, else float64)")
 	shape := addShapeFlag(flags, "the result's shape, such as 3,4 or 3,-1 (default 1-d)")
 

@@ -76,7 +76,7 @@ func isNegativeOperand(arg string) bool {
 		return false
 	}
 	_, isNumber := literal.ParseNumber(arg)
-	return isNumber || strings.ContainsRune("0123456789.[", rune(arg[1]))
+	return isNumber || strings.ContainsRune("0123456789.[:/", rune(arg[1]))
 }
 
 // takesNext reports whether the argument after a flag is that flag's value.

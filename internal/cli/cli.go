@@ -56,7 +56,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func() (cuda.Driver, error)) int {
 	a := &app{stdout: stdout, stderr: stderr, loadCUDA: loadCUDA}
 	a.operands = operand.Opener{Stdin: stdin, Warn: a.warn, Progress: func(bytes int64) { a.progress.Done.Add(bytes) }}
-	defer a.operands.Close() //nolint:errcheck // they were only read
+	defer a.operands.Close()
 
 	root := a.rootCommand()
 	root.SetArgs(shieldOperands(root, args))

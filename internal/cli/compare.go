@@ -3,14 +3,15 @@ package cli
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 )
 
-const compareHelp = `Check a tensor against the expected one, or two directory trees of .npy files
-name by name. The exit status is 0 if they match, 1 if they differ, and 2 if they
-cannot be compared. A difference is reported on standard output.
+const compareHelp = `Check a tensor against the expected one, or two collections of any kind name by
+name. The exit status is 0 if they match, 1 if they differ, and 2 if they cannot
+be compared. A difference is reported on standard output.
 
 Shapes and dtypes must be the same and values equal, where NaN equals NaN and -0
 equals 0. Axis order and byte order never matter. A NaN or an infinity matches
@@ -30,7 +31,7 @@ matches a name takes the place of the tolerances on the command line:
 func (a *app) compareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare ACTUAL EXPECTED",
-		Short: "Check tensors or directories against golden ones",
+		Short: "Check tensors or collections against golden ones",
 		Long:  compareHelp,
 		Example: `  tensorctl random uniform 0 1 --shape 4,8 --seed 1 -t f32 -o golden.npy
   tensorctl eval 'x / 3 * 3' x=golden.npy | tensorctl compare - golden.npy --ulp 1`,
@@ -42,7 +43,7 @@ func (a *app) compareCommand() *cobra.Command {
 	addRuleFlags(flags, &c.rule)
 	flags.Var(parsed(&c.tolerancesPath, "FILE", nonEmpty), "tolerances", "take the flags above from FILE, name by name")
 	flags.BoolVar(&c.common, "common", false, "compare only the names that are on both sides")
-	c.selection = addSelectionFlags(flags)
+	addSelectionFlags(flags, &c.selection)
 	flags.BoolVar(&c.update, "update", false, "rewrite the expected tensors that fail or do not exist")
 	flags.BoolVar(&c.asJSON, "json", false, "report as JSON, even for a match")
 	flags.Var(parsed(&c.junit.path, "FILE", reportPath), "junit", "also write a JUnit XML report")
@@ -56,7 +57,7 @@ func reportPath(text string) (string, error) {
 	switch {
 	case text == "-":
 		return "", errors.New("standard output has the report; name a file")
-	case strings.EqualFold(filepath.Ext(text), ".npy"):
+	case slices.Contains([]string{".npy", ".npz", ".safetensors"}, strings.ToLower(filepath.Ext(text))):
 		return "", errors.New("that is a tensor's name; name a file for the report")
 	}
 	return nonEmpty(text)

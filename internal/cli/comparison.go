@@ -20,19 +20,21 @@ type comparison struct {
 	*app
 	rule                   compare.Rule
 	tolerancesPath         string
-	selection              *operand.Selection
+	selection              operand.Selection
 	common, update, asJSON bool
 	junit, plot            wholeFile
 
-	folder     reduce.Folder
-	tolerances tolerances
-	goldens    []operand.Member // all that the expected collection has, selected or not
-	report     report.Report
-	drawn      *compare.Result // the one to plot, so far
+	actual, expected operand.Ref
+	folder           reduce.Folder
+	tolerances       tolerances
+	goldens          []operand.Ref // all that the expected collection has, selected or not
+	report           report.Report
+	drawn            *compare.Result // the one to plot, so far
 }
 
 func (c *comparison) run(actual, expected string) error {
 	c.report, c.operands.WholeFiles = report.Report{Actual: actual, Expected: expected}, true
+	c.actual, c.expected = c.operands.Resolve(actual), c.operands.Resolve(expected)
 	// A bad path for a report should show before the work, not after it.
 	defer c.junit.discard()
 	defer c.plot.discard()
@@ -51,9 +53,7 @@ func (c *comparison) createReport(file *wholeFile, otherReport string) error {
 	if file.path == "" {
 		return nil
 	}
-	actual, _ := operand.File(c.report.Actual)
-	expected, _ := operand.File(c.report.Expected)
-	for _, used := range []string{actual, expected, c.tolerancesPath, otherReport} {
+	for _, used := range []string{c.actual.Path, c.expected.Path, c.tolerancesPath, otherReport} {
 		if used != "" && realPath(used) == realPath(file.path) {
 			return fmt.Errorf("%s: the command names this file twice, and a report would overwrite it; give the report another name", file.path)
 		}
@@ -76,7 +76,9 @@ func (c *comparison) work(folder reduce.Folder) error {
 
 func (c *comparison) compareAll(pairs []compare.Pair) (failed error) {
 	for _, pair := range pairs {
-		c.progress.Foreseen.Add(pair.Size)
+		if pair.Lone == "" {
+			c.progress.Foreseen.Add(pair.Actual.Size + pair.Expected.Size)
+		}
 	}
 	for _, pair := range pairs {
 		result, err := c.compare(pair)
@@ -107,8 +109,8 @@ func (c *comparison) compare(pair compare.Pair) (compare.Result, error) {
 	if pair.Lone != "" {
 		return c.lone(pair)
 	}
-	sides, err := c.operands.Open(pair.Actual, pair.Expected)
-	if err == nil && c.update {
+	sides, err := c.operands.OpenRefs(pair.Actual, pair.Expected)
+	if err == nil && c.update && pair.Actual.IsStream() && pair.Actual.In == nil {
 		err = c.operands.Spool(sides...)
 	}
 	if err != nil {
@@ -118,18 +120,21 @@ func (c *comparison) compare(pair compare.Pair) (compare.Result, error) {
 		Figures:          c.asJSON,
 		PictureOfFailure: c.plot.path != "" && (c.drawn == nil || c.drawn.Status == compare.Match),
 		PictureOfMatch:   c.plot.path != "" && c.drawn == nil,
-		Bytewise:         c.report.Collections,
+		Bytewise:         pair.Actual.Member && pair.Expected.Member,
 	})
 }
 
 // lone reads the header on the one side that has a name.
 func (c *comparison) lone(pair compare.Pair) (compare.Result, error) {
-	result := compare.Result{Status: pair.Lone, Actual: compare.Side{Name: pair.Actual}, Expected: compare.Side{Name: pair.Expected}}
-	side := &result.Actual
+	result := compare.Result{Status: pair.Lone, Actual: compare.Side{Name: pair.Actual.Arg}, Expected: compare.Side{Name: pair.Expected.Arg}}
+	ref, side := pair.Actual, &result.Actual
 	if pair.Lone == compare.Missing {
-		side = &result.Expected
+		ref, side = pair.Expected, &result.Expected
 	}
-	opened, err := c.operands.Open(side.Name)
+	opened, err := c.operands.OpenRefs(ref)
+	if err == nil && c.update && ref.IsStream() && ref.In == nil {
+		err = c.operands.Spool(opened...) // since a pipe is closed before the update
+	}
 	if err == nil {
 		side.Header = &opened[0].Header
 	}

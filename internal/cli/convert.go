@@ -1,55 +1,114 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
+	"tensorctl/internal/convert"
 	"tensorctl/internal/formula"
+	"tensorctl/internal/glob"
+	"tensorctl/internal/kernel"
+	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
 	"tensorctl/internal/tensor"
 )
 
+// conversion is one run of convert or to-raw.
+type conversion struct {
+	*app
+	options   *output.Options
+	dtype     *tensor.DType
+	overflow  *convert.Policy
+	round     bool
+	selection operand.Selection
+	keep      []glob.Pattern
+}
+
 func (a *app) convertCommand() *cobra.Command {
-	return a.withConversion(output.ByName, outputByName, &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "convert IN",
 		Aliases: []string{"cast"},
-		Short:   "Change a tensor's dtype or layout",
-		Long: `Change a tensor's dtype or layout.
+		Short:   "Change the dtype, layout or container; or take a slice",
+		Long: `Change a tensor's dtype or layout, or a whole collection's.
 
 Each value is rounded once, to nearest even; floats are truncated to integers
 unless --round is given. A value that does not fit is an error unless --overflow
-says otherwise.`,
+says otherwise.
+
+Every member of a collection is written if the name after -o ends .npz,
+.safetensors or /. A floating --dtype then converts only the floating members.`,
 		Example: `  tensorctl convert '[0.1, 2.5, 1e4]' --dtype f16
-  tensorctl arange 300 | tensorctl convert - -t u8 --overflow saturate -o bytes.npy`,
-	})
+  tensorctl arange 300 | tensorctl convert '-[::2]' -t u8 --overflow saturate
+  tensorctl scalar 0.1 --name weight -o model.npz
+  tensorctl convert model.npz --dtype bf16 -o model.safetensors`,
+	}
+	c := a.addConversion(cmd, a.addOutputFlags(cmd.Flags()))
+	addSelectionFlags(cmd.Flags(), &c.selection)
+	addPatternsFlag(cmd.Flags(), &c.keep, "keep", "in a collection, do not convert the names that match")
+	return cmd
 }
 
 func (a *app) toRawCommand() *cobra.Command {
-	return a.withConversion(output.Raw, outputAsIs, &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "to-raw IN",
 		Short:   "Write a tensor's bytes with no header",
 		Long:    "Write a tensor's bytes with no header, in C order and little-endian unless told otherwise.",
 		Example: `  tensorctl to-raw '[1, 2, 258]' --dtype u16 | od -An -tx1`,
-	})
-}
-
-// withConversion makes cmd convert its operand and write it in the given form.
-func (a *app) withConversion(form output.Form, outputHelp string, cmd *cobra.Command) *cobra.Command {
-	flags := cmd.Flags()
-	options := a.addOutputFlags(flags, outputHelp)
-	options.Form = form
-	dtype := addDTypeFlag(flags, "the dtype to convert to (default the input's)")
-	overflow := addOverflowFlag(flags, "error")
-	round := flags.Bool("round", false, "first take floats to the nearest integer, ties to even")
-
-	cmd.Args = operands(1, 1)
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return a.evaluate(*options, *overflow, args, conversion(*dtype, *round))
 	}
+	options := a.addDestinationFlags(cmd.Flags(), outputAsIs)
+	options.Form = output.Raw
+	addLayoutFlags(cmd.Flags(), options)
+	a.addConversion(cmd, options)
 	return cmd
 }
 
-func conversion(dtype tensor.DType, round bool) recipe {
-	return func(f *formula.Formula, in []formula.Term) (formula.Term, error) {
-		return f.Convert(in[0], dtype, round)
+// addConversion makes cmd convert its operand.
+func (a *app) addConversion(cmd *cobra.Command, options *output.Options) *conversion {
+	flags := cmd.Flags()
+	c := &conversion{app: a, options: options}
+	c.dtype = addDTypeFlag(flags, "the dtype to convert to (default the input's)")
+	c.overflow = addOverflowFlag(flags, "error")
+	flags.BoolVar(&c.round, "round", false, "first take floats to the nearest integer, ties to even")
+
+	cmd.Args = operands(1, 1)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return a.onDevice(func(device kernel.Device) error { return c.run(device, a.operands.Resolve(args[0])) })
 	}
+	return c
+}
+
+func (c *conversion) run(device kernel.Device, ref operand.Ref) (err error) {
+	var collection *operand.Collection
+	whole := c.options.Form == output.ByName && output.FormOf(c.options.Path).IsCollection() && c.options.Name == ""
+	if whole || c.selection.Narrows() {
+		if collection, err = c.operands.List(ref, c.options.Path); err != nil {
+			return err
+		}
+	}
+	switch c.operands.WholeFiles = whole; {
+	case whole && collection != nil:
+		return c.writeAll(c.engine(device), collection)
+	case collection != nil:
+		if ref, err = collection.Only(c.selection); err != nil {
+			return err
+		}
+	}
+	opened, err := c.operands.OpenRefs(ref)
+	switch {
+	case errors.Is(err, operand.ErrSeveral) && c.options.Form == output.ByName:
+		return fmt.Errorf("%w, or write them all with an -o that ends .npz, .safetensors or /", err)
+	case err != nil:
+		return err
+	case c.keep != nil:
+		return errors.New("--keep is for a collection that is written whole, with an -o that ends .npz, .safetensors or /; leave it out")
+	case collection == nil && c.selection.Narrows():
+		return errNothingToSelect
+	}
+	result, err := formula.Conversion(opened[0], *c.dtype, c.round, *c.overflow, c.warn)
+	if err != nil {
+		return err
+	}
+	return c.compute(device, *c.options, result)
 }

@@ -37,7 +37,7 @@ func (a *app) evalCommand() *cobra.Command {
 		Args: operands(1, math.MaxInt),
 	}
 	flags := cmd.Flags()
-	options := a.addOutputFlags(flags, outputByName)
+	options := a.addOutputFlags(flags)
 	dtype := addDTypeFlag(flags, "the dtype to convert the result to")
 	overflow := addOverflowFlag(flags, "warn, but error for casts and --dtype")
 

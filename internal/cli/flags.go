@@ -91,17 +91,21 @@ func (a *app) addDestinationFlags(flags *pflag.FlagSet, help string) *output.Opt
 	return &options
 }
 
-const (
-	outputByName = "write to FILE as .npy, unless it ends .bin or\n.raw (bare bytes) or .csv, .json or .txt (text)"
-	outputAsIs   = "write to FILE, whatever its name"
-)
+const outputAsIs = "write to FILE, whatever its name"
 
-// addOutputFlags adds those, and the flags that choose a binary layout.
-func (a *app) addOutputFlags(flags *pflag.FlagSet, help string) *output.Options {
-	options := a.addDestinationFlags(flags, help)
+// addOutputFlags adds those for a command whose output's name decides its form.
+func (a *app) addOutputFlags(flags *pflag.FlagSet) *output.Options {
+	options := a.addDestinationFlags(flags,
+		"write to FILE as .npy, unless it ends .npz, .safetensors,\n.bin or .raw (bare bytes), or .csv, .json or .txt (text)")
+	addLayoutFlags(flags, options)
+	flags.Var(parsed(&options.Name, "NAME", nonEmpty), "name", "the result's name in a collection (default "+output.DefaultName+")")
+	flags.BoolVar(&options.Compress, "compress", false, "deflate a .npz")
+	return options
+}
+
+func addLayoutFlags(flags *pflag.FlagSet, options *output.Options) {
 	flags.Var(parsed(&options.Order, "C|F", parseOrder), "order", "row-major C (the default) or column-major F")
 	flags.Var(parsed(&options.BigEndian, "ORDER", parseByteOrder), "byte-order", "little (the default) or big")
-	return options
 }
 
 func parseOrder(text string) (tensor.Order, error) {

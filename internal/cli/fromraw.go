@@ -24,7 +24,7 @@ them as they are, and must account for all of them.`,
 		Args:    operands(1, 1),
 	}
 	flags := cmd.Flags()
-	options := a.addOutputFlags(flags, outputByName)
+	options := a.addOutputFlags(flags)
 	options.LayoutOptional = true
 	dtype := addDTypeFlag(flags, "the dtype of the bytes (required)")
 	shape := addShapeFlag(flags, "their shape, in which one -1 is inferred (default -1)")
@@ -41,11 +41,11 @@ them as they are, and must account for all of them.`,
 			if err != nil {
 				return err
 			}
-			result, err := formula.Copy(in)
+			t, err := in.Tensor()
 			if err != nil {
 				return err
 			}
-			return a.compute(device, *options, result)
+			return a.compute(device, *options, formula.Copy(t))
 		})
 	}
 	return cmd

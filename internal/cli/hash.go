@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"math"
@@ -21,27 +20,29 @@ func (a *app) hashCommand() *cobra.Command {
 		Use:   "hash IN...",
 		Short: "Give a SHA-256 that depends only on dtype, shape and values",
 		Long: `Give the SHA-256 of the file that convert IN would write, in sha256sum's format.
-It is the same whatever the axis order, byte order or header of the input. A
-directory stands for the .npy files under it.
+It is the same whatever the axis order, byte order, header or container of the
+input. A collection stands for all its members.
 
 A bad file is reported and the rest are still hashed; the exit status is then 2.`,
 		Example: `  tensorctl arange 12 --shape 3,4 --order F | tensorctl hash -`,
 		Args:    operands(1, math.MaxInt),
 	}
-	selection := addSelectionFlags(cmd.Flags())
+	out := &printer{app: a, readsValues: true}
+	addSelectionFlags(cmd.Flags(), &out.selection)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		return a.onDevice(func(device kernel.Device) error {
-			members, failed := a.expand(args, *selection)
-			out := &printer{app: a}
-			return cmp.Or(out.eachNumeric(members, func(member operand.Member, in *operand.Operand) error {
+			return out.each(args, func(ref operand.Ref, in *operand.Operand) error {
 				hash := sha256.New()
-				if err := save(a.engine(device), in, output.Options{Form: output.NPY}, hash); err != nil {
-					return err
+				t, err := a.converted(a.engine(device), ref, in, 0, false, 0)
+				if err == nil {
+					err = output.Write(output.Options{Form: output.NPY}, hash, t)
 				}
-				_, err := fmt.Fprintln(out, checksumLine(hash.Sum(nil), member.Arg, stdio.IsTerminal(a.stdout)))
+				if err == nil {
+					_, err = fmt.Fprintln(out, checksumLine(hash.Sum(nil), ref.Arg, stdio.IsTerminal(a.stdout)))
+				}
 				return err
-			}), failed)
+			})
 		})
 	}
 	return cmd

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -21,30 +20,25 @@ func (a *app) infoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "info IN...",
 		Short: "Show dtype, shape and size, from the header alone",
-		Long: `Show each tensor's dtype, shape and size, from its header alone. A directory
-stands for the .npy files under it.
+		Long: `Show each tensor's dtype, shape and size, from its header alone. A collection
+stands for all its members.
 
 A bad file is reported and the rest are still shown; the exit status is then 2.`,
 		Example: `  tensorctl arange 12 --shape 3,4 -o a.npy && tensorctl info a.npy --json`,
 		Args:    operands(1, math.MaxInt),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "write one JSON object a line")
-	selection := addSelectionFlags(cmd.Flags())
+	out := &printer{app: a}
+	addSelectionFlags(cmd.Flags(), &out.selection)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		members, failed := a.expand(args, *selection)
-		pathWidth := 0
-		for _, member := range members {
-			pathWidth = max(pathWidth, len([]rune(text.Printable(member.Arg))))
-		}
-		out := &printer{app: a}
-		return cmp.Or(out.each(members, func(member operand.Member, in *operand.Operand) (err error) {
+		return out.each(args, func(ref operand.Ref, in *operand.Operand) (err error) {
 			if *asJSON {
-				return json.NewEncoder(out).Encode(describe(member, in.Header))
+				return json.NewEncoder(out).Encode(describe(ref, in.Header))
 			}
-			_, err = fmt.Fprintf(out, "%-*s  %s\n", pathWidth, text.Printable(member.Arg), summarize(in.Header))
+			_, err = fmt.Fprintf(out, "%-*s  %s\n", out.width, text.Printable(ref.Arg), summarize(in.Header))
 			return err
-		}), failed)
+		})
 	}
 	return cmd
 }
@@ -57,12 +51,12 @@ type description struct {
 	Bytes     int64  `json:"nbytes"`
 }
 
-func describe(member operand.Member, h npy.Header) description {
+func describe(ref operand.Ref, h npy.Header) description {
 	byteOrder := "little"
 	if h.Type.BigEndian {
 		byteOrder = "big"
 	}
-	return description{report.Identify(member, h), h.Order.String(), byteOrder, h.Bytes()}
+	return description{report.Identify(ref, h), h.Order.String(), byteOrder, h.Bytes()}
 }
 
 func summarize(h npy.Header) string {

@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"io"
-
 	"tensorctl/internal/convert"
 	"tensorctl/internal/engine"
 	"tensorctl/internal/formula"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/npy"
-	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
 	"tensorctl/internal/reduce"
 	"tensorctl/internal/tensor"
@@ -56,67 +53,55 @@ func (a *app) evaluate(options output.Options, overflow convert.Policy, args []s
 		if err != nil {
 			return err
 		}
-		result, err := build.apply(formula.New(overflow, a.warn), operands)
+		f := formula.New(overflow, a.warn)
+		terms := make([]formula.Term, len(operands))
+		for i, operand := range operands {
+			if terms[i], err = f.Operand(operand); err != nil {
+				return err
+			}
+		}
+		term, err := build(f, terms)
 		if err != nil {
 			return err
 		}
-		return a.compute(device, options, result)
+		return a.compute(device, options, f.Finish(term))
 	})
-}
-
-func (build recipe) apply(f *formula.Formula, operands []*operand.Operand) (_ formula.Result, err error) {
-	terms := make([]formula.Term, len(operands))
-	for i, operand := range operands {
-		if terms[i], err = f.Operand(operand); err != nil {
-			return formula.Result{}, err
-		}
-	}
-	term, err := build(f, terms)
-	if err != nil {
-		return formula.Result{}, err
-	}
-	return f.Finish(term), nil
 }
 
 // compute runs a job into its output.
 func (a *app) compute(device kernel.Device, options output.Options, result formula.Result) error {
 	var tallies []kernel.Tally
 	err := a.write(options, npy.TypeOf(result.DType, false), result.Job.Shape, func(out *output.Output) (err error) {
-		result.Job.Order = out.Order
-		tallies, err = a.engine(device).Run(result.Job, out)
-		return result.Explain(err)
-	})
-	if err != nil {
+		tallies, err = fill(a.engine(device), &result, out)
 		return err
+	})
+	if err == nil {
+		a.warnOfChecks(result, tallies)
 	}
+	return err
+}
+
+func fill(e engine.Engine, result *formula.Result, out *output.Output) ([]kernel.Tally, error) {
+	result.Job.Order = out.Order
+	tallies, err := e.Run(result.Job, out)
+	return tallies, result.Explain(err)
+}
+
+func (a *app) warnOfChecks(result formula.Result, tallies []kernel.Tally) {
 	for _, warning := range result.Warnings(tallies) {
 		a.warn(warning)
 	}
-	return nil
 }
 
 // write is the last step of a command, and ends its progress bar.
-func (a *app) write(options output.Options, element npy.Type, shape tensor.Shape, fill func(*output.Output) error) error {
-	return output.Write(options, a.stdout, element, shape, func(out *output.Output) error {
+func (a *app) write(options output.Options, element npy.Type, shape tensor.Shape, give func(*output.Output) error) error {
+	return output.Write(options, a.stdout, output.Tensor{Type: element, Shape: shape, Fill: func(out *output.Output) error {
 		defer a.bar.stop()
-		if streamsToTerminal := out.Style.Columns > 0 && out.Wanted() == nil; streamsToTerminal {
+		if out.StreamsToTerminal() {
 			a.bar.stop()
 		}
 		// What was spooled to measure an operand is work too.
 		a.progress.Total.Store(a.progress.Done.Load())
-		return fill(out)
-	})
-}
-
-// save writes a stored operand as convert would, as one job among many: to w
-// unless the options have a path.
-func save(e engine.Engine, in *operand.Operand, options output.Options, w io.Writer) error {
-	result, err := conversion(0, false).apply(formula.New(0, nil), []*operand.Operand{in})
-	if err != nil {
-		return err
-	}
-	return output.Write(options, w, npy.TypeOf(result.DType, false), in.Shape, func(out *output.Output) error {
-		_, err := e.Run(result.Job, out)
-		return err
-	})
+		return give(out)
+	}})
 }

@@ -10,54 +10,66 @@ import (
 	"tensorctl/internal/operand"
 )
 
-func addSelectionFlags(flags *pflag.FlagSet) *operand.Selection {
-	var selection operand.Selection
-	add := func(patterns *[]glob.Pattern, name, help string) {
-		flags.Var(parsed(patterns, "GLOB", func(text string) ([]glob.Pattern, error) {
-			pattern, err := glob.Parse(text)
-			return append(*patterns, pattern), err
-		}), name, help)
-	}
-	add(&selection.Include, "include", "in a directory, take only the names that match (repeats)")
-	add(&selection.Exclude, "exclude", "in a directory, leave out the names that match (repeats)")
-	return &selection
+func addPatternsFlag(flags *pflag.FlagSet, patterns *[]glob.Pattern, name, help string) {
+	flags.Var(parsed(patterns, "GLOB", func(text string) ([]glob.Pattern, error) {
+		pattern, err := glob.Parse(text)
+		return append(*patterns, pattern), err
+	}), name, help+" (repeats)")
 }
 
-var errNothingToSelect = errors.New("--include and --exclude choose among a directory's tensors, but no operand is a directory; leave them out")
-
-// expand returns each argument as a nameless member, or a collection's selected
-// members in its place. It reports a collection that gives none, and goes on.
-func (a *app) expand(args []string, selection operand.Selection) (members []operand.Member, failed error) {
-	collections := false
-	for _, arg := range args {
-		collection, err := a.operands.List(arg, "")
-		if collection == nil && err == nil {
-			members = append(members, operand.Member{Arg: arg})
-			continue
-		}
-		if collections = true; err == nil {
-			var selected []operand.Member
-			selected, err = selection.Of(collection)
-			members = append(members, selected...)
-		}
-		if err != nil {
-			a.say(err.Error())
-			failed = errReported
-		}
-	}
-	if selection.Narrows() && !collections {
-		return nil, errNothingToSelect
-	}
-	if failed == nil {
-		a.warnOfIdleIncludes(selection, members)
-	}
-	return members, failed
+func addSelectionFlags(flags *pflag.FlagSet, selection *operand.Selection) {
+	addPatternsFlag(flags, &selection.Include, "include", "in a collection, take only the names that match")
+	addPatternsFlag(flags, &selection.Exclude, "exclude", "in a collection, leave out the names that match")
 }
 
-func (a *app) warnOfIdleIncludes(selection operand.Selection, members []operand.Member) {
-	for _, pattern := range selection.Include {
+var errNothingToSelect = errors.New("--include and --exclude choose among a collection's tensors, but no operand is a collection; leave them out")
+
+func (a *app) resolve(args []string) []operand.Ref {
+	refs := make([]operand.Ref, len(args))
+	for i, arg := range args {
+		refs[i] = a.operands.Resolve(arg)
+	}
+	return refs
+}
+
+// checkSelects refuses a selection that has no collection to narrow.
+func (a *app) checkSelects(selection operand.Selection, refs []operand.Ref) error {
+	if !selection.Narrows() {
+		return nil
+	}
+	for _, ref := range refs {
+		if collection, err := a.operands.List(ref, ""); collection != nil || err != nil || ref.Absent() {
+			return nil //nolint:nilerr // it is reported in its turn
+		}
+	}
+	return errNothingToSelect
+}
+
+// membersOf lists a collection's selected members. Anything else stands for itself.
+func (a *app) membersOf(ref operand.Ref, selection operand.Selection) (members []operand.Ref, listed bool, err error) {
+	collection, err := a.operands.List(ref, "")
+	switch {
+	case err != nil:
+		return nil, false, err
+	case collection == nil:
+		return []operand.Ref{ref}, false, nil
+	}
+	members, err = a.selectFrom(collection, selection)
+	return members, true, err
+}
+
+func (a *app) selectFrom(collection *operand.Collection, selection operand.Selection) ([]operand.Ref, error) {
+	members, err := selection.Of(collection)
+	if err == nil && len(members) == 0 {
+		a.warn(collection.Path + ": holds no tensor")
+	}
+	return members, err
+}
+
+func (a *app) warnOfIdle(flag string, patterns []glob.Pattern, members []operand.Ref) {
+	for _, pattern := range patterns {
 		if !operand.MatchesAny(pattern, members) {
-			a.warn(fmt.Sprintf("--include %s adds no tensor", pattern))
+			a.warn(fmt.Sprintf("%s %s adds no tensor", flag, pattern))
 		}
 	}
 }

@@ -33,7 +33,7 @@ func (a *app) operationCommand(op *ops.Op) *cobra.Command {
 		Args:    operands(op.Arity(), op.Arity()),
 	}
 	flags := cmd.Flags()
-	options := a.addOutputFlags(flags, outputByName)
+	options := a.addOutputFlags(flags)
 	dtype := addDTypeFlag(flags, "the result's dtype, and the one to compute in\nif it holds every operand")
 	overflow := addOverflowFlag(flags, "warn, but error for --dtype")
 

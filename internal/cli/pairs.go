@@ -2,16 +2,15 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"tensorctl/internal/compare"
+	"tensorctl/internal/npy"
 	"tensorctl/internal/operand"
+	"tensorctl/internal/output"
 )
 
 // prepare reads the tolerances and works out what is compared with what.
@@ -23,32 +22,59 @@ func (c *comparison) prepare() (pairs []compare.Pair, err error) {
 			c.warn(c.tolerancesPath + ": has no rule, so only the command line's tolerances apply")
 		}
 	}
-	actual, errActual := c.operands.List(c.report.Actual, c.report.Expected)
-	expected, errExpected := c.operands.List(c.report.Expected, c.report.Actual)
-	if err := cmp.Or(errActual, errExpected); err != nil {
+	actual, expected, err := c.listBoth()
+	if err != nil {
 		return nil, err
-	}
-	if c.update && actual != nil && absent(c.report.Expected) && filepath.Ext(c.report.Expected) != ".npy" {
-		expected = &operand.Collection{Path: c.report.Expected}
 	}
 	if c.report.Collections = actual != nil && expected != nil; !c.report.Collections {
 		pair, err := c.onlyPair(actual, expected)
 		return []compare.Pair{pair}, err
 	}
 
-	if pairs, err = compare.Pairs(actual, expected, *c.selection, c.common); err != nil {
+	if pairs, err = compare.Pairs(actual, expected, c.selection, c.common); err != nil {
 		return nil, err
 	}
 	c.goldens = expected.Members
 	all := slices.Concat(actual.Members, expected.Members)
-	c.warnOfIdleIncludes(*c.selection, all)
+	c.warnOfIdle("--include", c.selection.Include, all)
 	for _, line := range c.tolerances {
 		if !operand.MatchesAny(line.pattern, all) {
-			c.warn(fmt.Sprintf("%s: line %d: %s matches no tensor; names are paths within the directory, less .npy",
+			c.warn(fmt.Sprintf("%s: line %d: %s matches no tensor; names are as info --json gives them, with no .npy",
 				c.tolerancesPath, line.number, line.pattern))
 		}
 	}
 	return pairs, nil
+}
+
+// listBoth returns nil for a side that is one tensor.
+func (c *comparison) listBoth() (actual, expected *operand.Collection, err error) {
+	if err := c.operands.Attach(c.actual, c.expected); err != nil {
+		return nil, nil, err
+	}
+	sides := [2]operand.Ref{c.actual, c.expected}
+	var listed [2]*operand.Collection
+	for i, side := range sides {
+		if listed[i], err = c.operands.List(side, sides[1-i].Path); err != nil {
+			return nil, nil, err
+		}
+	}
+	// Beside a file of several arrays, a pipe is likely to have several too.
+	for i, side := range sides {
+		if other := listed[1-i]; other != nil && other.Kind == operand.Arrays && listed[i] == nil {
+			if err = c.operands.Settle(side); err == nil {
+				listed[i], err = c.operands.List(side, "")
+			}
+		}
+	}
+	if c.update && listed[0] != nil && c.expected.Absent() && !c.expected.Member && filepath.Ext(c.expected.Path) != npy.Ending {
+		listed[1] = newCollection(c.expected.Path)
+	}
+	return listed[0], listed[1], err
+}
+
+// newCollection returns the empty one that --update fills: a directory, unless the name says otherwise.
+func newCollection(path string) *operand.Collection {
+	return &operand.Collection{Path: path, Kind: operand.Kind(max(slices.Index(forms[:], output.FormOf(path)), int(operand.Directory)))}
 }
 
 // warnOfOverride tells of tolerances on the command line that the file leaves no name to.
@@ -60,48 +86,68 @@ func (c *comparison) warnOfOverride(pairs []compare.Pair) {
 	}
 }
 
-func absent(arg string) bool {
-	path, _ := operand.File(arg)
-	_, err := os.Stat(path)
-	return path != "" && errors.Is(err, fs.ErrNotExist)
-}
-
 // onlyPair is for two tensors, either of which may be a collection of just one.
 func (c *comparison) onlyPair(actual, expected *operand.Collection) (pair compare.Pair, err error) {
-	pair = compare.Pair{Actual: c.report.Actual, Expected: c.report.Expected}
+	pair = compare.Pair{Actual: c.actual, Expected: c.expected}
 	switch {
 	case actual != nil:
-		pair.Actual, err = c.onlyMember(actual, pair.Expected)
+		pair.Actual, err = c.onlyMember(actual, c.expected, c.update)
 	case expected != nil:
-		pair.Expected, err = c.onlyMember(expected, pair.Actual)
+		pair.Expected, err = c.onlyMember(expected, c.actual, false)
 	case c.selection.Narrows():
 		err = errNothingToSelect
-	case c.update:
-		if err = checkUpdatable(pair.Expected); absent(pair.Expected) {
-			pair.Lone = compare.Extra
-		}
 	}
-	expectedPath, _ := operand.File(pair.Expected)
-	actualPath, _ := operand.File(pair.Actual)
-	pair.Name = strings.TrimSuffix(filepath.Base(cmp.Or(expectedPath, actualPath, "-")), ".npy")
+	if err == nil && c.update {
+		if pair.Expected.Absent() {
+			pair.Lone, pair.Expected = compare.Extra, inNewContainer(pair.Expected)
+		}
+		err = checkUpdatable(pair.Expected)
+	}
+	pair.Name = cmp.Or(nameOf(pair.Expected), nameOf(pair.Actual), "-")
 	if c.tolerances != nil && err == nil && c.tolerances.lineFor(pair.Name) == nil {
 		c.warn(fmt.Sprintf("%s: no line matches the name %s", c.tolerancesPath, pair.Name))
 	}
 	return pair, err
 }
 
-func (c *comparison) onlyMember(collection *operand.Collection, other string) (string, error) {
-	if absent(other) && (!c.update || other == c.report.Actual) {
-		return "", fmt.Errorf("%s: no such file or directory; check the path (--update makes a new EXPECTED)", other)
+func nameOf(ref operand.Ref) string {
+	switch {
+	case ref.In != nil:
+		return ref.Name
+	case ref.IsFile():
+		return strings.TrimSuffix(filepath.Base(ref.Path), npy.Ending)
+	}
+	return ""
+}
+
+// inNewContainer takes a file that does not exist for a member, if it is named as in new.npz or new.npz:w.
+func inNewContainer(file operand.Ref) operand.Ref {
+	if file.Member || file.Raw != nil || file.Indexed() {
+		return file
+	}
+	for end, c := range file.Path + ":" {
+		if container := newCollection(file.Path[:end]); c == ':' && container.Kind != operand.Directory {
+			member, _ := container.Find(cmp.Or(strings.TrimPrefix(file.Path[end:], ":"), output.DefaultName))
+			return member
+		}
+	}
+	return file
+}
+
+func (c *comparison) onlyMember(collection *operand.Collection, other operand.Ref, otherMayBeAbsent bool) (operand.Ref, error) {
+	if other.Absent() && !other.Member && !otherMayBeAbsent {
+		return other, fmt.Errorf("%s: no such file or directory; check the path (--update makes a new EXPECTED)", other.Arg)
 	}
 	members, err := c.selection.Of(collection)
-	if err != nil {
-		return "", err
-	}
+	switch {
+	case err != nil:
+		return other, err
+	case collection.Kind == operand.Arrays && !c.selection.Narrows():
+		c.operands.WarnOfArrays(collection.Path)
 	// Which file an update would replace should not be a matter of chance.
-	if len(members) > 1 || c.update {
-		return "", fmt.Errorf("%s is a directory, which holds %s, but %s is one tensor; give two directories or two tensors",
-			collection.Path, operand.Names(members), other)
+	case len(members) != 1 || c.update && collection.Kind == operand.Directory:
+		return other, fmt.Errorf("%s holds %s, but %s is one tensor; give two collections or two tensors, such as %[1]s:NAME",
+			collection.Path, operand.Names(members), other.Arg)
 	}
-	return members[0].Arg, nil
+	return members[0], nil
 }

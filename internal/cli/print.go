@@ -58,7 +58,7 @@ func (a *app) print(device kernel.Device, options output.Options, arg string) er
 	if in.Type.Class != npy.Numeric || edgesOnly && in.Literal == nil && !source.Sequential(in.Storage) {
 		return a.printByElement(options, in)
 	}
-	result, err := conversion(0, false).apply(formula.New(0, a.warn), operands)
+	result, err := formula.Conversion(in, 0, false, 0, a.warn)
 	if err != nil {
 		return err
 	}

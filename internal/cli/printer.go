@@ -2,17 +2,26 @@ package cli
 
 import (
 	"fmt"
+	"unicode/utf8"
 
 	"tensorctl/internal/npy"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/source"
+	"tensorctl/internal/text"
 )
 
 // printer runs a command that prints something for each of many tensors. Standard
 // output may be the progress bar's terminal, and a failure to write ends the run.
 type printer struct {
 	*app
-	err error
+	selection operand.Selection
+	// readsValues skips, with a warning, a collection's members of dtypes that tensorctl lacks.
+	readsValues bool
+
+	width     int            // of the longest name that is known so far
+	uses      map[string]int // of each path
+	err       error          // in writing
+	anyFailed error
 }
 
 func (p *printer) Write(line []byte) (n int, _ error) {
@@ -24,46 +33,74 @@ func (p *printer) Write(line []byte) (n int, _ error) {
 }
 
 // visitor does a command's work on one tensor.
-type visitor func(member operand.Member, in *operand.Operand) error
+type visitor func(operand.Ref, *operand.Operand) error
 
-// each opens members one at a time. It reports one that fails, and goes on.
-func (p *printer) each(members []operand.Member, visit visitor) (failed error) {
-	for _, member := range members {
-		in, err := p.operands.Open(member.Arg)
-		if err == nil {
-			err = visit(member, in[0])
+// each opens the arguments, or a collection's selected members, one at a time.
+// It reports one that fails, and goes on.
+func (p *printer) each(args []string, visit visitor) error {
+	refs := p.resolve(args)
+	if err := p.checkSelects(p.selection, refs); err != nil {
+		return err
+	}
+	p.operands.WholeFiles, p.uses = p.readsValues, map[string]int{}
+	for _, ref := range refs {
+		p.uses[ref.Path]++
+	}
+	p.expect(refs)
+
+	var all []operand.Ref
+	for _, ref := range refs {
+		members, listed, err := p.membersOf(ref, p.selection)
+		if p.report(err); listed {
+			p.progress.Foreseen.Add(-ref.Size)
+			p.expect(members)
+			all = append(all, members...)
 		}
-		if p.operands.Release(); p.err != nil {
-			return p.err
-		} else if err != nil {
-			p.say(err.Error())
-			failed = errReported
+		for _, member := range members {
+			if p.report(p.visit(member, listed, visit)); p.err != nil {
+				return p.err
+			}
+			p.operands.Release()
 		}
 	}
-	return failed
+	if p.anyFailed == nil {
+		p.warnOfIdle("--include", p.selection.Include, all)
+	}
+	return p.anyFailed
 }
 
-// eachNumeric is each for a command that reads the values. It skips, with a
-// warning, a collection's members of dtypes that tensorctl lacks.
-func (p *printer) eachNumeric(members []operand.Member, visit visitor) error {
-	p.operands.WholeFiles = true
-	uses := map[string]int{}
-	for _, member := range members {
-		uses[member.Arg]++
-		p.progress.Foreseen.Add(member.Size)
+func (p *printer) expect(refs []operand.Ref) {
+	for _, ref := range refs {
+		p.width = max(p.width, utf8.RuneCountInString(text.Printable(ref.Arg)))
+		p.progress.Foreseen.Add(ref.Size)
 	}
-	return p.each(members, func(member operand.Member, in *operand.Operand) error {
-		if member.Name != "" && in.Type.Class != npy.Numeric {
-			p.warn(fmt.Sprintf("%s: skipped, since its dtype %.200s is not supported", in.Name, in.Type))
-			return nil
-		}
-		in, err := in.Stored(0)
-		if err == nil && uses[member.Arg] > 1 {
-			err = p.operands.Spool(in)
-		}
-		if err != nil {
-			return err
-		}
-		return visit(member, in)
-	})
+}
+
+func (p *printer) report(err error) {
+	if err != nil && p.err == nil {
+		p.say(err.Error())
+		p.anyFailed = errReported
+	}
+}
+
+func (p *printer) visit(ref operand.Ref, listed bool, visit visitor) error {
+	opened, err := p.operands.OpenRefs(ref)
+	if err != nil {
+		return err
+	}
+	in := opened[0]
+	if !p.readsValues {
+		return visit(ref, in)
+	}
+	if listed && in.Type.Class != npy.Numeric {
+		p.warn(fmt.Sprintf("%s: skipped, since its dtype %.200s is not supported", in.Name, in.Type))
+		return nil
+	}
+	if in, err = in.Stored(0); err == nil && ref.In == nil && p.uses[ref.Path] > 1 {
+		err = p.operands.Spool(in)
+	}
+	if err != nil {
+		return err
+	}
+	return visit(ref, in)
 }

@@ -35,7 +35,7 @@ float64 or int64 and then converted once to --dtype, which can round up to HIGH.
 		cmd.ValidArgs = append(cmd.ValidArgs, distribution.Name)
 	}
 	flags := cmd.Flags()
-	options := a.addOutputFlags(flags, outputByName)
+	options := a.addOutputFlags(flags)
 	dtype := addDTypeFlag(flags, "the result's dtype (default float64, or int64 for int)")
 	shape := addShapeFlag(flags, "the result's shape, such as 3,4")
 	overflow := addOverflowFlag(flags, "error")

@@ -13,15 +13,22 @@ import (
 
 const (
 	groupMake    = "Make, convert and compute"
+	groupShape   = "Reshape, join and reduce"
 	groupInspect = "Inspect and test"
 )
 
-const rootHelp = `tensorctl reads, converts and computes with .npy files: with NumPy's answers, in
-constant memory, and with the same bytes on every CPU and GPU.
+const rootHelp = `tensorctl reads, converts and computes with tensor files: with NumPy's answers,
+in constant memory, and with the same bytes on every CPU and GPU.
 
-An operand is a .npy file, - for standard input, a number, a list such as
-'[1,2,3]', or a bare buffer such as 3x40xf16@out.bin. A result goes to -o FILE
-or else to standard output, where a terminal gets text.
+An operand is one of these, and a result goes to -o FILE or else to standard
+output, where a terminal gets text.
+
+  a.npy  -               a file, or standard input
+  data.npz:x             a member of a collection: a .npz, a .safetensors,
+                         a directory of .npy, or a .npy of several arrays
+  'a.npy[0, ::2]'        a slice of either, as in NumPy
+  2.5  '[1,2,3]'         a number or a list
+  3x40xf16@out.bin       a bare buffer
 
 Dtypes: bool, i8 i16 i32 i64, u8 u16 u32 u64, f16 bf16 f32 f64, c64 c128, or
 their NumPy names.`
@@ -49,7 +56,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(explainFlagError)
 
 	addGroup(root, groupMake, a.arangeCommand(), a.scalarCommand(), a.randomCommand(),
-		a.convertCommand(), a.evalCommand(), a.fromRawCommand(), a.toRawCommand())
+		a.convertCommand(), a.evalCommand(), a.fromTextCommand(), a.fromRawCommand(), a.toRawCommand())
+	addGroup(root, groupShape, a.reshapeCommand(), a.transposeCommand(), a.viewCommand(), a.concatCommand(), a.stackCommand(), a.reduceCommand())
 	addGroup(root, groupInspect, a.infoCommand(), a.printCommand(), a.statsCommand(), a.hashCommand(), a.compareCommand(), a.devicesCommand())
 	for _, op := range ops.All {
 		addGroup(root, string(op.Group), a.operationCommand(op))
@@ -92,7 +100,7 @@ func addGroup(root *cobra.Command, group string, commands ...*cobra.Command) {
 func rootUsage(root *cobra.Command) string {
 	var usage strings.Builder
 	usage.WriteString("Usage:\n  tensorctl COMMAND [OPERAND...] [flags]\n")
-	for _, group := range []string{groupMake, groupInspect} {
+	for _, group := range []string{groupMake, groupShape, groupInspect} {
 		fmt.Fprintf(&usage, "\n%s:\n", group)
 		for _, cmd := range root.Commands() {
 			if cmd.GroupID == group {

@@ -21,7 +21,7 @@ that the dtype cannot hold is an error.`,
 		Args: operands(1, 1),
 	}
 	flags := cmd.Flags()
-	options := a.addOutputFlags(flags, outputByName)
+	options := a.addOutputFlags(flags)
 	dtype := addDTypeFlag(flags, "the result's dtype\n(default bool, int64, uint64, float64 or complex128)")
 	shape := addShapeFlag(flags, "the shape to fill, such as 3,4 (default 0-d)")
 

@@ -18,8 +18,8 @@ func (a *app) statsCommand() *cobra.Command {
 		Short: "Count NaNs and zeros, and give the range, mean and deviation",
 		Long: `Count each tensor's elements, NaNs, infinities and zeros, and give the minimum,
 maximum, mean and standard deviation of its finite values. Complex numbers have
-no minimum or maximum, and their histogram is of magnitudes. A directory stands
-for the .npy files under it.
+no minimum or maximum, and their histogram is of magnitudes. A collection
+stands for all its members.
 
 A bad file is reported and the rest are still shown; the exit status is then 2.`,
 		Example: `  tensorctl random normal 0 1 --shape 10000 --seed 1 | tensorctl stats - --hist`,
@@ -27,23 +27,22 @@ A bad file is reported and the rest are still shown; the exit status is then 2.`
 	}
 	asJSON := cmd.Flags().Bool("json", false, "write one JSON object a line")
 	histogram := cmd.Flags().Bool("hist", false, "add a histogram")
-	selection := addSelectionFlags(cmd.Flags())
+	out := &printer{app: a, readsValues: true}
+	addSelectionFlags(cmd.Flags(), &out.selection)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		return a.folding(func(folder reduce.Folder) error {
-			members, failed := a.expand(args, *selection)
-			out := &printer{app: a}
 			var all []report.Stats
-			failed = cmp.Or(out.eachNumeric(members, func(member operand.Member, in *operand.Operand) error {
+			failed := out.each(args, func(ref operand.Ref, in *operand.Operand) error {
 				stats, err := a.describeValues(folder, in, *histogram)
-				if stats.Member = member; err != nil {
+				if stats.Ref = ref; err != nil {
 					return err
 				} else if *asJSON {
 					return json.NewEncoder(out).Encode(stats)
 				}
 				all = append(all, stats)
 				return nil
-			}), failed)
+			})
 			return cmp.Or(report.WriteStats(out, all), failed)
 		})
 	}

@@ -2,27 +2,29 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"tensorctl/internal/compare"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
 	"tensorctl/internal/source"
-	"tensorctl/internal/tensor"
 )
 
 // checkUpdatable refuses an expected operand that is no file to replace or to make.
-func checkUpdatable(arg string) error {
-	path, raw := operand.File(arg)
-	switch info, err := os.Stat(path); {
-	case path == "" || err == nil && !info.Mode().IsRegular() || os.IsPathSeparator(path[len(path)-1]):
-		return fmt.Errorf("--update cannot rewrite %.200s; a tensor needs a regular file", arg)
-	case err != nil && raw == nil && !output.IsNPY(path):
-		return fmt.Errorf("%s: --update writes .npy files; give a name that ends .npy, or write DTYPE@FILE for a bare buffer", arg)
+func checkUpdatable(ref operand.Ref) error {
+	switch info, err := os.Stat(ref.Path); {
+	case ref.Indexed():
+		return fmt.Errorf("--update cannot rewrite %.200s, which is only part of a tensor; leave out the index", ref.Arg)
+	case !ref.IsFile() || err == nil && !info.Mode().IsRegular() || os.IsPathSeparator(ref.Path[len(ref.Path)-1]):
+		return fmt.Errorf("--update cannot rewrite %.200s; a tensor needs a regular file", ref.Arg)
+	case ref.Member && ref.In == nil:
+		return source.Named(ref.Arg, output.CheckPath(ref.Name))
+	case err != nil && ref.Raw == nil && ref.In == nil && output.FormOf(ref.Path) != output.NPY:
+		return fmt.Errorf("%s: --update writes .npy files and collections; give such a name, or write DTYPE@FILE for a bare buffer", ref.Arg)
 	}
 	return nil
 }
@@ -38,87 +40,61 @@ func realPath(path string) string {
 	return path
 }
 
-func outdated(r compare.Result) bool { return r.Status != compare.Match && r.Status != compare.Missing }
-
-// checkTargets refuses to write one name's values where links have another's too.
-func (c *comparison) checkTargets() error {
-	paths := map[string][]string{}
-	for _, m := range c.goldens {
-		target := realPath(m.Arg)
-		paths[target] = append(paths[target], m.Arg)
-	}
-	for _, r := range c.report.Results {
-		if !outdated(r) || r.Status == compare.Extra {
-			continue
-		}
-		if shared := paths[realPath(r.Expected.Name)]; len(shared) > 1 {
-			return fmt.Errorf("%s and %s are one file, so nothing was updated; replace the link with a copy", shared[0], shared[1])
-		}
-		if err := checkUpdatable(r.Expected.Name); err != nil {
-			return err
-		}
-	}
-	return nil
+// update is a pair whose expected side is to be rewritten.
+type update struct {
+	compare.Pair
+	result *compare.Result
 }
 
 // updateAll comes after every comparison, so that nothing is rewritten if any
 // file is unreadable. The report has a result for each pair.
-func (c *comparison) updateAll(pairs []compare.Pair) (failed error) {
-	if c.report.Collections {
-		if err := c.checkTargets(); err != nil {
-			return err
-		}
-	}
+func (c *comparison) updateAll(pairs []compare.Pair) error {
+	var updates []update
 	for i, pair := range pairs {
-		result := &c.report.Results[i]
-		if !outdated(*result) {
-			continue
-		}
-		err := c.rewrite(pair, result.Actual.Type.DType)
-		c.operands.Release()
-		if result.Updated = err == nil; err != nil {
-			if !c.report.Collections {
+		if result := &c.report.Results[i]; result.Status != compare.Match && result.Status != compare.Missing {
+			if err := checkUpdatable(pair.Expected); err != nil {
 				return err
 			}
-			c.say(err.Error())
-			*result, failed = compare.Result{Name: pair.Name, Status: compare.NotCompared, Err: err}, errReported
+			updates = append(updates, update{pair, result})
 		}
 	}
-	return failed
+	switch {
+	case updates == nil:
+		return nil
+	case updates[0].Expected.In != nil:
+		return c.rewriteContainer(updates[0].Expected.In, updates)
+	}
+	return c.rewriteFiles(updates)
 }
 
-// rewrite writes a literal in the dtype in which it was compared.
-func (c *comparison) rewrite(pair compare.Pair, dtype tensor.DType) error {
-	opened, err := c.operands.Open(pair.Actual)
+// replacing is the options for an expected file. The old one may be the only
+// copy, so the new one reaches the disk first.
+func replacing(path string, form output.Form) (output.Options, error) {
+	options := output.Options{Path: path, Form: form, Sync: func(replaced fs.FileInfo) bool { return replaced != nil }}
+	return options, source.Named(filepath.Dir(path), os.MkdirAll(filepath.Dir(path), 0o777))
+}
+
+// replacement returns the actual tensor, and a literal in the dtype in which it was compared.
+func (c *comparison) replacement(u update) (output.Tensor, error) {
+	opened, err := c.operands.OpenRefs(u.Actual)
 	if err != nil {
-		return err
+		return output.Tensor{}, err
 	}
-	path, raw := operand.File(pair.Expected)
-	if c.report.Collections {
-		path, raw = pair.Expected, nil // whatever it looks like
-	}
+	dtype, raw := u.result.Actual.Type.DType, u.Expected.Raw
 	if raw != nil {
 		dtype = raw.DType
 	}
 	in, err := opened[0].Stored(dtype)
 	if err == nil && raw != nil {
-		err = c.checkReadsBack(in, pair, *raw)
+		err = c.checkReadsBack(in, u.Pair, *raw)
 	}
-	if err != nil {
-		return err
+	switch {
+	case err != nil:
+		return output.Tensor{}, err
+	case in.Unsupported() && u.Expected.Member:
+		return c.copied(c.folder.Engine, u.Actual, in, forms[u.Expected.Kind()])
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return source.Named(filepath.Dir(path), err)
-	}
-	if in.Unsupported() && c.report.Collections {
-		return copyFile(pair.Actual, path)
-	}
-	// The old file may be the only copy, so the new one reaches the disk first.
-	options := output.Options{Path: path, Form: output.NPY, Sync: func(replaced fs.FileInfo) bool { return replaced != nil }}
-	if raw != nil {
-		options.Form = output.Raw
-	}
-	return save(c.folder.Engine, in, options, nil)
+	return c.converted(c.folder.Engine, u.Actual, in, 0, false, 0)
 }
 
 // checkReadsBack is for a bare buffer, which has no header to change.
@@ -126,25 +102,94 @@ func (c *comparison) checkReadsBack(in *operand.Operand, pair compare.Pair, raw 
 	shape, misfit := raw.OpenShape().Fit(in.Shape.Count())
 	if in.Type.DType != raw.DType || misfit != nil || !slices.Equal(shape, in.Shape) && !c.tolerances.ruleFor(pair.Name, c.rule).IgnoreShape {
 		return fmt.Errorf("%s: a bare buffer would not read back as %s of shape %s; give those before the @, as in 3x4xf16@FILE",
-			pair.Expected, in.Type, in.Shape)
+			pair.Expected.Arg, in.Type, in.Shape)
 	}
 	return nil
 }
 
-// copyFile is for a dtype that tensorctl cannot write.
-func copyFile(from, to string) error {
-	in, err := os.Open(from)
+func (c *comparison) rewriteFiles(updates []update) (failed error) {
+	if err := c.checkLinks(updates); err != nil {
+		return err
+	}
+	for _, u := range updates {
+		err := c.rewriteFile(u)
+		c.operands.Release()
+		if u.result.Updated = err == nil; err != nil {
+			if !c.report.Collections {
+				return err
+			}
+			c.say(err.Error())
+			*u.result, failed = compare.Result{Name: u.Name, Status: compare.NotCompared, Err: err}, errReported
+		}
+	}
+	return failed
+}
+
+// checkLinks refuses to write one name's values where links have another's too.
+func (c *comparison) checkLinks(updates []update) error {
+	paths := map[string][]string{}
+	for _, m := range c.goldens {
+		target := realPath(m.Path)
+		paths[target] = append(paths[target], m.Path)
+	}
+	for _, u := range updates {
+		if shared := paths[realPath(u.Expected.Path)]; len(shared) > 1 {
+			return fmt.Errorf("%s and %s are one file, so nothing was updated; replace the link with a copy", shared[0], shared[1])
+		}
+	}
+	return nil
+}
+
+func (c *comparison) rewriteFile(u update) error {
+	t, err := c.replacement(u)
 	if err != nil {
-		return source.Named(from, err)
-	}
-	defer in.Close() //nolint:errcheck // it was only read
-	out := wholeFile{path: to, sync: true}
-	defer out.discard()
-	if err := out.create(); err != nil {
 		return err
 	}
-	return out.commit(func(w io.Writer) error {
-		_, err := io.Copy(w, in)
+	form := output.NPY
+	if u.Expected.Raw != nil {
+		form = output.Raw
+	}
+	options, err := replacing(u.Expected.Path, form)
+	if err != nil {
 		return err
-	})
+	}
+	return output.Write(options, nil, t)
+}
+
+// rewriteContainer replaces the whole file, with the other members as they were and any new ones last.
+func (c *comparison) rewriteContainer(old *operand.Collection, updates []update) (err error) {
+	replacements := map[string]output.Tensor{}
+	var added []output.Tensor
+	for _, u := range updates {
+		t, err := c.replacement(u)
+		if err != nil {
+			return err
+		}
+		t.Name = u.Expected.Name
+		switch next := strconv.Itoa(len(old.Members) + len(added)); {
+		case u.Lone != compare.Extra:
+			replacements[t.Name] = t
+		case old.Kind == operand.Arrays && t.Name != next:
+			return fmt.Errorf("%s: cannot hold %.200s, since its next array would be called %s; use a .npz", old.Path, t.Name, next)
+		default:
+			added = append(added, t)
+		}
+	}
+	options, err := replacing(old.Path, forms[old.Kind])
+	var members []output.Tensor
+	for i := 0; err == nil && i < len(old.Members); i++ {
+		ref := old.Members[i]
+		t, replaced := replacements[ref.Name]
+		if !replaced {
+			t, err = c.verbatim(c.folder.Engine, ref)
+		}
+		members, options.Compress = append(members, t), options.Compress || ref.Zipped() != nil && ref.Zipped().Deflated
+	}
+	if err == nil {
+		err = output.WriteCollection(options, append(members, added...), old.Metadata)
+	}
+	for _, u := range updates {
+		u.result.Updated = err == nil
+	}
+	return err
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"tensorctl/internal/convert"
+	"tensorctl/internal/arrange"
 	"tensorctl/internal/engine"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/operand"
@@ -47,11 +47,11 @@ func Tensors(folder reduce.Folder, actual, expected *operand.Operand, rule Rule,
 
 	r.Shape, r.Tolerance = y.Layout.Shape, r.Rule.Tolerance(Narrower(x.DType, y.DType))
 	c := comparison{Folder: folder, Result: &r, kind: Kind{x.DType, y.DType, actual == expected, r.Tolerance}}
-	release, err := c.align(x, y)
-	if err != nil {
+	arranger := arrange.Arranger{Engine: folder.Engine}
+	defer arranger.Close()
+	if err := c.align(&arranger, x, y); err != nil {
 		return r, err
 	}
-	defer release()
 	c.draw = (want.PictureOfFailure || want.PictureOfMatch) && r.Shape.Count() > 0 && !r.Bytewise
 	if err = c.judge(want); r.Status == Match && !want.PictureOfMatch {
 		r.Picture = nil
@@ -93,8 +93,7 @@ type comparison struct {
 }
 
 // align makes the job that pairs the elements in C order, whatever the shapes.
-func (c *comparison) align(x, y *source.Tensor) (release func(), err error) {
-	release = func() {}
+func (c *comparison) align(arranger *arrange.Arranger, x, y *source.Tensor) (err error) {
 	c.job = engine.Job{Inputs: []*source.Tensor{x, y}, Shape: y.Layout.Shape}
 	switch {
 	case c.kind.OneTensor:
@@ -105,21 +104,28 @@ func (c *comparison) align(x, y *source.Tensor) (release func(), err error) {
 	case y.Layout.Contiguous():
 		c.job.Shape, y.Layout = x.Layout.Shape, y.Layout.Reshaped(x.Layout.Shape)
 	default:
-		spool, err := c.Spool(engine.Job{Program: convert.Copy(x.DType), Inputs: []*source.Tensor{x}, Shape: x.Layout.Shape})
-		if err != nil {
-			return nil, err
+		if err := source.EachStream([]source.Storage{x.Storage, y.Storage}, c.SpoolStream); err != nil {
+			return err
 		}
-		c.job.Inputs[0] = &source.Tensor{DType: x.DType, Layout: tensor.Dense(y.Layout.Shape, tensor.C), Storage: spool}
-		release = func() { _ = spool.Close() } // it was only read back
+		x.Storage, err = arranger.Bytes(x)
+		x.Layout, x.BigEndian = tensor.Dense(y.Layout.Shape, tensor.C), false
 	}
-	return release, nil
+	return err
 }
 
 // judge measures only if it has to, since screening is several times faster. A
 // stream can be read only once, so it is always measured.
 func (c *comparison) judge(want Want) error {
-	streams := slices.ContainsFunc(c.job.Inputs, func(t *source.Tensor) bool { return source.Sequential(t.Storage) })
+	var storages []source.Storage
+	streams := false
+	for _, t := range c.job.Inputs {
+		stream := source.Pending(t.Storage)
+		storages, streams = append(storages, t.Storage), streams || stream != nil && stream.InPlace == nil
+	}
 	if drawsAnyway := c.draw && want.PictureOfMatch; !streams && !drawsAnyway {
+		if err := source.EachStream(storages, c.SpoolStream); err != nil { // which only checks them
+			return err
+		}
 		if passed, err := c.screen(want.Figures || c.Rule.judgesWhole()); passed || err != nil {
 			return err
 		}

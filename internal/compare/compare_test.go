@@ -15,7 +15,6 @@ import (
 	"tensorctl/internal/devicetest"
 	"tensorctl/internal/engine"
 	"tensorctl/internal/literal"
-	"tensorctl/internal/npy"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/reduce"
 	"tensorctl/internal/source"
@@ -23,7 +22,7 @@ import (
 )
 
 func stored(dtype tensor.DType, shape tensor.Shape, order tensor.Order, data []byte) *operand.Operand {
-	return &operand.Operand{Header: npy.Header{Type: npy.TypeOf(dtype, false), Shape: shape, Order: order}, Storage: source.Memory(data)}
+	return operand.Dense("", dtype, shape, source.Memory(data)).Through(tensor.Dense(shape, order))
 }
 
 func vector(dtype tensor.DType, data []byte) *operand.Operand {

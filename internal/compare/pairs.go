@@ -6,35 +6,28 @@ import (
 	"tensorctl/internal/operand"
 )
 
-// Pair is a name, and the arguments that open it on each side.
+// Pair is a name, and what has it on each side.
 type Pair struct {
 	Name             string
-	Actual, Expected string
+	Actual, Expected operand.Ref
 	// Lone is Missing or Extra if the name is on one side only. The other
-	// argument is then where it would be.
+	// is then where it would be.
 	Lone Status
-	Size int64 // about how many bytes there are to read
 }
 
 // Pairs matches the selected names of two collections: in the expected one's
 // order, and then those that it lacks. With common, it keeps only names on both sides.
 func Pairs(actual, expected *operand.Collection, selection operand.Selection, common bool) ([]Pair, error) {
-	unpaired := map[string]operand.Member{}
-	for _, m := range actual.Members {
-		unpaired[m.Name] = m
-	}
 	var all []Pair
 	for _, e := range expected.Members {
-		pair := Pair{Name: e.Name, Actual: actual.Place(e.Name), Expected: e.Arg, Lone: Missing}
-		if a, both := unpaired[e.Name]; both {
-			pair.Actual, pair.Lone, pair.Size = a.Arg, "", a.Size+e.Size
-			delete(unpaired, e.Name)
+		a, found := actual.Find(e.Name)
+		if all = append(all, Pair{Name: e.Name, Actual: a, Expected: e}); !found {
+			all[len(all)-1].Lone = Missing
 		}
-		all = append(all, pair)
 	}
 	for _, a := range actual.Members {
-		if _, extra := unpaired[a.Name]; extra {
-			all = append(all, Pair{Name: a.Name, Actual: a.Arg, Expected: expected.Place(a.Name), Lone: Extra})
+		if e, found := expected.Find(a.Name); !found {
+			all = append(all, Pair{Name: a.Name, Actual: a, Expected: e, Lone: Extra})
 		}
 	}
 
@@ -49,7 +42,7 @@ func Pairs(actual, expected *operand.Collection, selection operand.Selection, co
 	}
 	switch {
 	case all == nil:
-		return nil, fmt.Errorf("neither %s nor %s holds a .npy file, so there is nothing to compare; check the paths", actual.Path, expected.Path)
+		return nil, fmt.Errorf("neither %s nor %s holds a tensor, so there is nothing to compare; check the paths", actual.Path, expected.Path)
 	case !selected:
 		return nil, operand.NothingSelected(all[0].Name)
 	case pairs == nil:

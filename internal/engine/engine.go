@@ -20,6 +20,10 @@ type Job struct {
 	Inputs  []*source.Tensor // each broadcasts to Shape
 	Shape   tensor.Shape
 	Order   tensor.Order // in which the sink counts elements
+	// Tile, if more than usual, is how many bytes of an input are worth reading at once.
+	Tile int64
+	// Partial leaves the inputs unfinished, for a job that follows.
+	Partial bool
 }
 
 // Index returns the position of the element that is flat elements from the first.
@@ -95,6 +99,9 @@ func (e Engine) run(job Job, sink Sink, counted []kernel.Lane) ([]kernel.Tally, 
 		if err := cmp.Or(r.compute(), r.close()); err != nil {
 			return nil, err
 		}
+	}
+	if job.Partial {
+		return r.tallies, nil
 	}
 	for _, input := range job.Inputs {
 		if err := input.Storage.Finish(); err != nil {

@@ -183,7 +183,11 @@ func TestLargeFileWholeOrShrinking(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		job.Inputs[0].Storage = source.File("big", file, 0)
+		info, err := file.Stat()
+		if err != nil {
+			t.Fatal(err)
+		}
+		job.Inputs[0].Storage = source.NewHandle(path, file, info).Extent("big")
 		sink := collect(job)
 		sink.onTake = func() { _ = os.Truncate(path, keep) }
 		_, err = Engine{Device: cpu.New(cpu.AVX2), Threads: 3}.Run(job, sink)

@@ -57,6 +57,12 @@ func (f *feed) scattered(limit int64) bool {
 	return inParts > maxOverhead*max(ideal, f.tensor.Cost(f.view))
 }
 
+// Scattered reports whether reading t tile by tile, in C order, would waste most of the time.
+func (e Engine) Scattered(t *source.Tensor) bool {
+	f := feed{tensor: t, view: t.Layout}
+	return t.Layout.Shape.Count() > 0 && f.scattered(cmp.Or(e.Limits, usualLimits).Tile/f.size())
+}
+
 // plan decides the sizes of tiles and bands and the access to each input, and
 // spools what has to be.
 func (r *run) plan() error {
@@ -69,7 +75,7 @@ func (r *run) plan() error {
 	for _, lane := range slices.Concat(r.job.Program.Inputs, r.job.Program.Outputs) {
 		widest, width = max(widest, int64(lane.Size())), width+int64(lane.Size())
 	}
-	r.tile, r.band = limits.Tile/widest, count
+	r.tile, r.band = max(limits.Tile, min(r.job.Tile, limits.Band/4))/widest, count
 	r.workers = make([]worker, max(min(int64(r.Threads), limits.Workers/(r.tile*(width+r.sink.Holds()))), 1))
 
 	for _, input := range r.job.Inputs {
@@ -98,18 +104,20 @@ func (r *run) plan() error {
 	return nil
 }
 
-// spoolStreams copies the streams that do not come in the job's order.
+// spoolStreams copies the streams that do not come in the job's order, or that two inputs are parts of.
 func (r *run) spoolStreams() error {
 	var streams []source.Storage
 	for _, f := range r.feeds {
-		if source.Sequential(f.tensor.Storage) && !f.view.Contiguous() {
-			r.Progress.Total.Add(f.tensor.Layout.Shape.Count() * f.size())
-			streams = append(streams, f.tensor.Storage)
+		stream := source.Pending(f.tensor.Storage)
+		if stream == nil {
+			continue
+		}
+		shared := slices.ContainsFunc(r.feeds, func(other *feed) bool { return other != f && source.Pending(other.tensor.Storage) == stream })
+		if shared || !f.view.Ascending() {
+			streams = append(streams, stream)
 		}
 	}
-	return source.EachStream(streams, func(s source.Storage) error {
-		return source.Spool(s, func(bytes int64) { r.Progress.Done.Add(bytes) })
-	})
+	return source.EachStream(streams, r.SpoolStream)
 }
 
 func (r *run) chooseAccess(f *feed) {

@@ -11,31 +11,39 @@ import (
 // Sink.Take is. Where the tiles begin depends on the job alone, so a sum does not
 // depend on the threads if take merges exactly. Progress counts the bytes read.
 func (e Engine) Fold(job Job, take func(start int64, out [][]byte)) ([]kernel.Tally, error) {
-	return e.run(job, unordered(func(start int64, out [][]byte) error {
+	return e.FoldInOrder(job, 0, func(start int64, out [][]byte) func() error {
 		take(start, out)
 		return nil
-	}), job.Program.Inputs)
+	})
 }
 
-// Spool runs a job with one output into a temporary file, which the caller closes.
-func (e Engine) Spool(job Job) (*source.TempFile, error) {
-	spool, err := source.NewTempFile()
-	if err != nil {
-		return nil, err
-	}
+// FoldInOrder is Fold for a take that returns a commit, and holds so many bytes for each element until then.
+func (e Engine) FoldInOrder(job Job, holds int64, take func(start int64, out [][]byte) (commit func() error)) ([]kernel.Tally, error) {
+	return e.run(job, sinkFunc{holds, func(start int64, out [][]byte) (func() error, error) { return take(start, out), nil }}, job.Program.Inputs)
+}
+
+// Spool runs a job with one output into a temporary file, from offset on.
+func (e Engine) Spool(job Job, spool *source.TempFile, offset int64) ([]kernel.Tally, error) {
 	size := int64(job.Program.Outputs[0].Size())
-	if _, err := e.Run(job, unordered(func(start int64, out [][]byte) error { return spool.Put(out[0], start*size) })); err != nil {
-		return nil, cmp.Or(err, spool.Close())
+	return e.Run(job, sinkFunc{take: func(start int64, out [][]byte) (func() error, error) {
+		return nil, spool.Put(out[0], offset+start*size)
+	}})
+}
+
+// SpoolStream is source.Spool with the engine's progress.
+func (e Engine) SpoolStream(s source.Storage) error {
+	progress := cmp.Or(e.Progress, new(Progress))
+	if stream := source.Pending(s); stream != nil {
+		progress.Total.Add(stream.Size)
 	}
-	return spool, nil
+	return source.Spool(s, func(bytes int64) { progress.Done.Add(bytes) })
 }
 
-// unordered is a sink that takes tiles in any order.
-type unordered func(start int64, out [][]byte) error
-
-func (take unordered) Take(start int64, out [][]byte) (func() error, error) {
-	return nil, take(start, out)
+type sinkFunc struct {
+	holds int64
+	take  func(start int64, out [][]byte) (func() error, error)
 }
 
-func (unordered) Lead() int64  { return 0 }
-func (unordered) Holds() int64 { return 0 }
+func (s sinkFunc) Take(start int64, out [][]byte) (func() error, error) { return s.take(start, out) }
+func (s sinkFunc) Holds() int64                                         { return s.holds }
+func (sinkFunc) Lead() int64                                            { return 0 }

@@ -37,7 +37,7 @@ func (r *run) transposeToSpool(f *feed, limit int64) (err error) {
 		}
 		r.Progress.Done.Add(box.Shape.Count() * f.size())
 	}
-	f.tensor = &source.Tensor{DType: f.tensor.DType, Layout: to, Storage: f.spool}
+	f.tensor = &source.Tensor{DType: f.tensor.DType, Layout: to, Storage: f.spool.Extent(to.Shape.Count() * f.size())}
 	f.view, f.access = to.BroadcastTo(r.shape), direct
 	return nil
 }

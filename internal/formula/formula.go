@@ -142,11 +142,22 @@ func (f *Formula) Finish(t Term) Result {
 	}
 }
 
-// Copy returns the job that moves stored elements and changes no bit, not even a bool's.
-func Copy(o *operand.Operand) (Result, error) {
-	t, err := o.Tensor()
+// Conversion returns the job that is Convert of one operand.
+func Conversion(o *operand.Operand, to tensor.DType, round bool, overflow convert.Policy, warn func(message string)) (Result, error) {
+	f := New(overflow, warn)
+	term, err := f.Operand(o)
+	if err == nil {
+		term, err = f.Convert(term, to, round)
+	}
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Job: engine.Job{Program: convert.Copy(t.DType), Inputs: []*source.Tensor{t}, Shape: o.Shape}, DType: t.DType}, nil
+	result := f.Finish(term)
+	result.Job.Tile, result.locate = o.Tile, o.Origin
+	return result, nil
+}
+
+// Copy returns the job that moves stored elements and changes no bit, not even a bool's.
+func Copy(t *source.Tensor) Result {
+	return Result{Job: engine.Job{Program: convert.Copy(t.DType), Inputs: []*source.Tensor{t}, Shape: t.Layout.Shape}, DType: t.DType}
 }

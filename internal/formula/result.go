@@ -20,7 +20,8 @@ type Result struct {
 	DType   tensor.DType
 	name    string
 	faults  []convert.Fault
-	origins []string // as in Formula
+	origins []string                                  // as in Formula
+	locate  func(tensor.Index) (string, tensor.Index) // an operand.Operand's Origin, if any
 }
 
 // fault is the meaning of a check, and where it stands.
@@ -58,8 +59,12 @@ func (r Result) Explain(err error) error {
 	if fault.Operation != "" {
 		what = fault.Operation + "(" + what + ")"
 	}
-	if len(failed.Index) > 0 {
-		what += " at index " + failed.Index.String()
+	index := failed.Index
+	if r.locate != nil {
+		fault.origin, index = r.locate(index)
+	}
+	if len(index) > 0 {
+		what += " at index " + index.String()
 	}
 	if what != fault.origin {
 		what = fault.origin + ": " + what

@@ -1,4 +1,4 @@
-// Package literal reads numbers, lists and shapes as they are typed on a command line.
+// Package literal reads numbers, lists, shapes and indexes as they are typed on a command line.
 package literal
 
 import (

@@ -13,16 +13,12 @@ import (
 // is 0-d. The result is never nil.
 func ParseShape(text string) (tensor.Shape, error) {
 	malformed := errors.New("write a shape as 3,4 or 3x4, with at most one -1, or as () for 0-d")
-	text = strings.TrimSpace(text)
-	for _, brackets := range []string{"()", "[]"} {
-		if strings.HasPrefix(text, brackets[:1]) && strings.HasSuffix(text, brackets[1:]) {
-			if text = strings.TrimSpace(text[1 : len(text)-1]); text == "" {
-				return tensor.Shape{}, nil
-			}
-		}
+	text, empty := unbracket(text)
+	if empty {
+		return tensor.Shape{}, nil
 	}
 	var shape tensor.Shape
-	for field := range strings.SplitSeq(strings.NewReplacer("x", ",", "X", ",").Replace(strings.TrimSuffix(text, ",")), ",") {
+	for field := range strings.SplitSeq(strings.NewReplacer("x", ",", "X", ",").Replace(text), ",") {
 		digits, _ := withoutUnderscores(strings.TrimSpace(field))
 		n, err := strconv.ParseInt(digits, 10, 64)
 		if errors.Is(err, strconv.ErrRange) {
@@ -34,4 +30,17 @@ func ParseShape(text string) (tensor.Shape, error) {
 		shape = append(shape, n)
 	}
 	return shape, nil
+}
+
+// unbracket returns the items of a tuple or list, which need no brackets unless it is empty.
+func unbracket(text string) (items string, empty bool) {
+	text = strings.TrimSpace(text)
+	for _, brackets := range []string{"()", "[]"} {
+		if strings.HasPrefix(text, brackets[:1]) && strings.HasSuffix(text, brackets[1:]) {
+			if text = strings.TrimSpace(text[1 : len(text)-1]); text == "" {
+				return "", true
+			}
+		}
+	}
+	return strings.TrimSuffix(text, ","), false
 }

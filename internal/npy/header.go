@@ -18,6 +18,9 @@ import (
 // Magic begins every .npy file.
 const Magic = "\x93NUMPY"
 
+// Ending is that of a .npy file's name.
+const Ending = ".npy"
+
 // MaxHeader is the longest header text that is read, in bytes.
 const MaxHeader = 1 << 20
 
@@ -32,7 +35,13 @@ type Header struct {
 }
 
 // Bytes returns the size of the data of a header that ReadHeader accepted.
-func (h Header) Bytes() int64 { return h.Shape.Count() * h.Type.Size }
+func (h Header) Bytes() int64 {
+	count := h.Shape.Count()
+	if bits := h.Type.Packed; bits > 0 {
+		return count/8*bits + count%8*bits/8
+	}
+	return count * h.Type.Size
+}
 
 // ReadHeader consumes a header and returns it with its length in bytes.
 func ReadHeader(r *bufio.Reader) (Header, int64, error) {

@@ -30,6 +30,7 @@ type Type struct {
 	DType     tensor.DType // if Numeric
 	Fields    []Field      // if a Record
 	Size      int64
+	Packed    int64 // if not 0, the bits of an element that is less than a byte
 	BigEndian bool
 	descr     string // as a header spells it, unless a Record
 }
@@ -52,6 +53,11 @@ func TypeOf(dtype tensor.DType, bigEndian bool) Type {
 		mark = ">"
 	}
 	return Type{DType: dtype, Size: int64(dtype.Size()), BigEndian: bigEndian, descr: mark + dtype.Code()}
+}
+
+// Foreign returns an Opaque type of another format, which no .npy can hold.
+func Foreign(name string, bits int64) Type {
+	return Type{Class: Opaque, Size: (bits + 7) / 8, Packed: bits % 8, descr: name}
 }
 
 // String names the type much as NumPy does.

@@ -4,122 +4,133 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/maruel/natural"
 
-	"tensorctl/internal/literal"
-	"tensorctl/internal/source"
+	"tensorctl/internal/npy"
+	"tensorctl/internal/safetensors"
 )
 
-const npyEnding = ".npy"
+// Kind is a way of keeping named tensors.
+type Kind uint8
 
-var otherTensorEndings = []string{".npz", ".safetensors", ".pt", ".bin", ".raw"}
+// The kinds.
+const (
+	Directory Kind = iota // the .npy files at any depth
+	NPZ
+	Safetensors
+	Arrays // a .npy of several, back to back
+)
 
-// Collection is named tensors: the .npy files in a directory tree.
+// Collection is named tensors.
 type Collection struct {
-	Path    string
-	Members []Member // in natural order, in which layer2 is before layer10
-	unread  []string // what is no member but may hold tensors
+	Path string
+	Kind Kind
+	// Members is in stored order for a .npz, and otherwise in natural order, in which layer2 is before layer10.
+	Members  []Ref
+	Metadata safetensors.Metadata
+
+	name   string // for messages
+	byName map[string]int
 }
 
-// Member is one tensor of a collection.
-type Member struct {
-	Name string // with slashes on every system
-	Arg  string // what Open takes
-	Size int64  // about how many bytes it has
-}
-
-// List returns the collection that an argument names, or nil if it names none.
+// List returns the collection that ref is the whole of, or nil if it is none.
 // It leaves out the directory apart, should that lie inside it.
-func (o *Opener) List(arg, apart string) (*Collection, error) {
-	info, _ := os.Stat(arg) // Open reports a failure
-	if _, err := literal.Parse(arg); err == nil || arg == "-" || info == nil || !info.IsDir() {
+func (o *Opener) List(ref Ref, apart string) (*Collection, error) {
+	switch {
+	case ref.Path == "" || ref.err != nil || ref.Raw != nil || ref.Member || ref.Indexed():
 		return nil, nil
+	case ref.info != nil && ref.info.IsDir():
+		return o.directory(ref, apart)
 	}
-	c, avoided := &Collection{Path: arg}, []fs.FileInfo{info}
-	if other, err := os.Stat(apart); err == nil {
-		avoided = append(avoided, other)
+	in, err := o.input(ref.Path)
+	if err != nil || !in.isArchive() && !in.hasSeveralArrays() {
+		return nil, nil //nolint:nilerr // Open reports it
 	}
-	if err := c.walk("", avoided); err != nil {
-		return nil, err
-	}
-	if c.unread != nil {
-		o.Warn(fmt.Sprintf("%s: only .npy files are read, which leaves out %s", arg, few(c.unread)))
-	}
-	slices.SortStableFunc(c.Members, func(a, b Member) int { return natural.Compare(a.Name, b.Name) })
-	seen := map[string]string{}
-	for _, m := range c.Members {
-		if other, twice := seen[m.Name]; twice {
-			return nil, fmt.Errorf("%s and %s are both called %s; rename one", other, m.Arg, m.Name)
-		}
-		seen[m.Name] = m.Arg
-	}
-	return c, nil
+	return o.container(ref)
 }
 
-// walk adds what is under one directory. It follows symbolic links, as build
-// systems make trees of them.
-func (c *Collection) walk(prefix string, avoided []fs.FileInfo) error {
-	entries, err := os.ReadDir(c.join(prefix))
+// Settle copies a stream, so that List can tell whether it has several arrays.
+func (o *Opener) Settle(ref Ref) error {
+	if !ref.IsStream() || ref.Raw != nil {
+		return nil
+	}
+	in, err := o.input(ref.Path)
 	if err != nil {
-		return source.Named(c.join(prefix), err)
+		return err
 	}
-	for _, entry := range entries {
-		relative := prefix + entry.Name()
-		path, ending := c.join(relative), filepath.Ext(relative)
-		info, err := os.Stat(path)
-		switch {
-		case err == nil && info.IsDir():
-			if slices.ContainsFunc(avoided, func(other fs.FileInfo) bool { return os.SameFile(other, info) }) {
-				continue // a link back up the tree, or the directory that is kept apart
-			}
-			if err := c.walk(relative+"/", append(avoided, info)); err != nil {
-				return err
-			}
-		case strings.HasPrefix(entry.Name(), "._"): // macOS keeps another file's attributes there
-		case strings.EqualFold(ending, npyEnding):
-			member := Member{Name: strings.TrimSuffix(relative, ending), Arg: path}
-			if err == nil { // or else Open reports it
-				member.Size = info.Size()
-			}
-			c.Members = append(c.Members, member)
-		case errors.Is(err, fs.ErrNotExist):
-			c.unread = append(c.unread, relative+" (a broken link)")
-		case err != nil:
-			return source.Named(path, err)
-		case slices.Contains(otherTensorEndings, strings.ToLower(ending)):
-			c.unread = append(c.unread, relative)
+	return in.settle(o.Progress)
+}
+
+func (c *Collection) sort() {
+	slices.SortStableFunc(c.Members, func(a, b Ref) int { return cmp.Or(natural.Compare(a.Name, b.Name), cmp.Compare(a.Name, b.Name)) })
+}
+
+// Find returns the member that has a name, or else the one that would have it.
+func (c *Collection) Find(name string) (_ Ref, found bool) {
+	if c.byName == nil {
+		c.byName = map[string]int{}
+		for i, m := range c.Members {
+			c.byName[m.Name] = i
 		}
 	}
-	return nil
+	if i, found := c.byName[name]; found {
+		return c.Members[i], true
+	}
+	absent := c.member(name)
+	absent.err = c.lacks(name)
+	return absent, false
 }
 
-// join does not clean the path, since link/.. need not be where link is.
-func (c *Collection) join(relative string) string {
-	return filepath.FromSlash(strings.TrimRight(filepath.ToSlash(c.Path), "/") + "/" + relative)
+func (c *Collection) member(name string) Ref {
+	if c.Kind == Directory {
+		path := c.join(name + npy.Ending)
+		return Ref{Arg: path, Path: path, Member: true, Name: name}
+	}
+	return Ref{Arg: c.Path + ":" + name, Path: c.Path, Member: true, Name: name, In: c}
 }
 
-// Place returns the path that a new member would have.
-func (c *Collection) Place(name string) string { return c.join(name + npyEnding) }
+func (c *Collection) lacks(name string) error {
+	return fmt.Errorf("%s: has no member %.200s; it holds %s", cmp.Or(c.name, c.Path), name, Names(c.Members))
+}
+
+// ErrSeveral says that a collection stands where one tensor is needed.
+var ErrSeveral = errors.New("where one is needed")
+
+// Only returns the one member that is selected.
+func (c *Collection) Only(selection Selection) (Ref, error) {
+	members, err := selection.Of(c)
+	switch {
+	case err != nil:
+		return Ref{}, err
+	case len(members) == 0:
+		return Ref{}, fmt.Errorf("%s: holds no tensor; check the command that wrote it", c.name)
+	case len(members) > 1:
+		what := map[bool]string{true: "a directory", false: "a collection"}[c.Kind == Directory]
+		return Ref{}, fmt.Errorf("%s: is %s of %d tensors (%s), %w; name one, as in %s:%s",
+			c.name, what, len(members), Names(members), ErrSeveral, c.Path, members[0].Name)
+	}
+	return members[0], nil
+}
 
 // Names lists the first few members, for a message.
-func Names(members []Member) string {
+func Names(members []Ref) string {
 	var names []string
-	for _, m := range members {
+	for _, m := range members[:min(len(members), mostNames)] {
 		names = append(names, m.Name)
 	}
-	return cmp.Or(few(names), "no tensor")
+	return cmp.Or(few(names, len(members)), "no tensor")
 }
 
-func few(names []string) string {
-	const most = 3
-	if len(names) > most {
-		return fmt.Sprintf("%s, and %d more", strings.Join(names[:most], ", "), len(names)-most)
+const mostNames = 12
+
+// few lists the first of count names.
+func few(names []string, count int) string {
+	shown := strings.Join(names[:min(len(names), mostNames)], ", ")
+	if count > mostNames {
+		return fmt.Sprintf("%s, and %d more", shown, count-mostNames)
 	}
-	return strings.Join(names, ", ")
+	return shown
 }

@@ -8,118 +8,223 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
+	"sync"
 
+	"tensorctl/internal/npy"
+	"tensorctl/internal/npz"
+	"tensorctl/internal/safetensors"
 	"tensorctl/internal/source"
 	"tensorctl/internal/stdio"
 )
 
 // input is an open file or stream.
 type input struct {
-	arg    string // under which the Opener remembers it
-	name   string
-	reader *bufio.Reader
-	info   fs.FileInfo // nil if it is no file
-	owned  *os.File    // unless it is standard input
+	path, name string
+	info       fs.FileInfo // nil if it is no file
+	collection *Collection // once it has been listed
 
-	// seekable is set for a regular file, whose contents are the size bytes from start.
-	seekable    *os.File
-	start, size int64
+	// whole is set for a regular file, which also has a handle, and for a stream that was settled.
+	whole  *source.Extent
+	handle *source.Handle
+	start  []byte // what peek saw of it
 
-	storage source.Storage
+	// The rest is for a stream.
+	reader  *bufio.Reader
+	pipe    *os.File       // to close, unless it is standard input
+	spool   source.Storage // to close
+	reading string         // the way in which it was read, if it was
+	operand *Operand
+	err     error
 }
 
-// openInput opens a path, or standard input for "-".
-func (o *Opener) openInput(path string) (*input, error) {
-	in, reader := &input{name: cmp.Or(path, `""`)}, o.Stdin
-	if path == "-" {
+// input opens a path, or standard input for "-".
+func (o *Opener) input(path string) (*input, error) {
+	in := o.inputs[path]
+	if in == nil {
+		in = &input{path: path, name: cmp.Or(path, `""`)}
+		if err := o.attach(in); err != nil {
+			return nil, source.Named(in.name, err)
+		}
+		if o.inputs == nil {
+			o.inputs = map[string]*input{}
+		}
+		o.inputs[path] = in
+	}
+	o.touched = append(o.touched, in)
+	return in, source.Named(in.name, o.keepOpen(in))
+}
+
+func (o *Opener) attach(in *input) (err error) {
+	reader := o.Stdin
+	if in.path == stdinPath {
 		in.name = "standard input"
-		if file, ok := reader.(*os.File); ok {
-			in.info, _ = file.Stat() // inspect reports a failure
-		}
 	} else {
-		in.info, _ = os.Stat(path) // opening reports a failure
-	}
-	if err := o.claimStream(in); err != nil {
-		return nil, err
-	}
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, source.Named(in.name, err)
+		// Opening a pipe for the second time could wait for ever.
+		if info, err := os.Stat(in.path); err == nil && o.claimed(info) != nil {
+			return o.claimed(info)
 		}
-		in.owned, reader = file, file
+		if in.pipe, err = os.Open(in.path); err != nil {
+			return err
+		}
+		reader = in.pipe
 	}
-	o.inputs = append(o.inputs, in)
-
 	if file, ok := reader.(*os.File); ok {
-		if err := in.inspect(file); err != nil {
-			return nil, source.Named(in.name, err)
-		}
-		if in.seekable != nil {
-			reader = io.NewSectionReader(file, in.start, in.size)
+		if err := o.inspect(in, file); err != nil {
+			in.closePipe()
+			return err
 		}
 	}
-	in.reader = bufio.NewReader(reader)
-	return in, nil
-}
-
-// claimStream refuses a second reader of a pipe, which would get only what the first left.
-func (o *Opener) claimStream(in *input) error {
-	if in.info == nil || in.info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 {
-		return nil
+	if in.whole == nil {
+		in.reader = bufio.NewReader(reader)
 	}
-	for _, other := range o.streams {
-		if os.SameFile(in.info, other.info) {
-			return fmt.Errorf("%s: this stream is already being read, as %s; write it the same way both times, or save it to a file",
-				in.name, other.name)
-		}
-	}
-	o.streams = append(o.streams, in)
 	return nil
 }
 
-func (in *input) inspect(file *os.File) (err error) {
+// claimed refuses a second reader of a pipe, which would get only what the first left.
+func (o *Opener) claimed(info fs.FileInfo) error {
+	if info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 {
+		return nil
+	}
+	for _, other := range o.inputs {
+		if os.SameFile(info, other.info) {
+			return alreadyRead(other.name)
+		}
+	}
+	return nil
+}
+
+func alreadyRead(as string) error {
+	return fmt.Errorf("this stream is already being read, as %s; write it the same way both times, or save it to a file", as)
+}
+
+func (o *Opener) inspect(in *input, file *os.File) (err error) {
 	if in.info, err = file.Stat(); err != nil {
 		return err
 	}
 	switch {
 	case in.info.IsDir():
 		return errors.New("is a directory; name a file in it")
-	case in.info.Mode().IsRegular() && in.info.Size() > 0: // files in /proc claim to be empty
-		in.start, err = file.Seek(0, io.SeekCurrent)
-		in.seekable, in.size = file, max(in.info.Size()-in.start, 0)
 	case stdio.IsTerminal(file):
 		return errors.New("is a terminal; pipe a tensor in, or name a file")
-	default:
+	case !in.info.Mode().IsRegular() || in.info.Size() == 0: // files in /proc claim to be empty
 		stdio.GrowPipe(file)
+		return o.claimed(in.info)
 	}
+	start, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	in.handle, in.pipe = source.NewHandle(in.path, file, in.info), nil
+	in.whole = new(in.handle.Extent(in.name).From(min(start, in.info.Size())))
+	if in.path != stdinPath {
+		o.remember(in.handle)
+	}
+	if o.read == nil {
+		o.read = map[int64][]fs.FileInfo{}
+	}
+	changed := in.info.ModTime().UnixNano()
+	o.read[changed] = append(o.read[changed], in.info)
+	return nil
+}
+
+// keepOpen opens a regular file again, and may close the oldest, which is then opened for each read.
+func (o *Opener) keepOpen(in *input) error {
+	if in.handle == nil || in.handle.IsOpen() {
+		return nil
+	}
+	o.remember(in.handle)
+	return in.handle.Open()
+}
+
+func (o *Opener) remember(handle *source.Handle) {
+	if o.recent = append(o.recent, handle); len(o.recent) > shareOfFiles() {
+		o.recent[0].Close()
+		o.recent = o.recent[1:]
+	}
+}
+
+var shareOfFiles = sync.OnceValue(stdio.ShareOfFiles)
+
+func (in *input) closePipe() {
+	if in.pipe != nil {
+		_ = in.pipe.Close() // it was only read
+		in.pipe = nil
+	}
+}
+
+// contents returns a reader from the start. A stream has only the one.
+func (in *input) contents() *bufio.Reader {
+	if in.whole == nil {
+		return in.reader
+	}
+	return bufio.NewReader(in.whole.Reader())
+}
+
+// peek returns enough of the first bytes to tell the format.
+func (in *input) peek() []byte {
+	if in.start == nil && (in.whole != nil || in.reading == "") {
+		contents := in.contents()
+		// A short .npy must not wait for more. Reading reports any error.
+		if in.start, _ = contents.Peek(len(npy.Magic)); string(in.start) != npy.Magic {
+			in.start, _ = contents.Peek(256)
+		}
+		in.start = slices.Clone(in.start)
+	}
+	return in.start
+}
+
+func (in *input) isArchive() bool {
+	start := in.peek()
+	return string(start) != npy.Magic && (npz.Sniff(start) || safetensors.Sniff(start))
+}
+
+// once calls read, unless the input is a stream that has been read, in the given way, before.
+func (in *input) once(way string, read func() (*Operand, error)) (*Operand, error) {
+	switch {
+	case in.whole != nil:
+		return read()
+	case in.reading == "":
+		in.reading = way
+		in.operand, in.err = read()
+	case in.reading != way:
+		return nil, source.Named(in.name, alreadyRead(in.reading))
+	}
+	return in.operand, in.err
+}
+
+// settle copies a stream, so that it is as good as a file.
+func (in *input) settle(progress func(bytes int64)) error {
+	_, err := in.once("a collection", func() (*Operand, error) {
+		if in.whole != nil {
+			return nil, nil
+		}
+		whole, err := source.Slurp(in.name, in.reader, progress)
+		if whole.Name = in.name; err == nil {
+			in.whole, in.spool = &whole, whole
+		}
+		return nil, err
+	})
 	return err
 }
+
+// judge is a source.Stream's Mismatch.
+type judge func(got int64, extra []byte) error
 
 // rest makes the storage of the size bytes that follow those consumed so far.
 // mismatch judges any other size: at once for a file, at its end for a stream.
-func (in *input) rest(consumed, size int64, exact bool, mismatch func(got int64, extra []byte) error) (source.Storage, error) {
-	if in.seekable == nil {
-		in.storage = &source.Stream{Name: in.name, Reader: in.reader, Size: size, Mismatch: mismatch, Exact: exact}
-		return in.storage, nil
+func (in *input) rest(consumed, size int64, exact bool, mismatch judge) (source.Storage, error) {
+	if in.whole == nil {
+		in.spool = &source.Stream{Name: in.name, Reader: in.reader, Size: size, Mismatch: mismatch, Exact: exact, Piped: true}
+		return in.spool, nil
 	}
-	in.storage = source.File(in.name, in.seekable, in.start+consumed)
-	if got := in.size - consumed; got != size {
-		extra := make([]byte, min(max(got-size, 0), source.ExtraShown))
-		if err := in.storage.Fill(extra, min(size, got)); err != nil {
-			return nil, err
-		}
-		return in.storage, mismatch(got, extra)
+	data := in.whole.From(consumed)
+	if data.Size == size {
+		return data, nil
 	}
-	return in.storage, nil
-}
-
-func (in *input) close() (err error) {
-	if in.storage != nil {
-		err = in.storage.Close()
+	extra := make([]byte, min(max(data.Size-size, 0), source.ExtraShown))
+	if err := data.Fill(extra, min(size, data.Size)); err != nil {
+		return nil, err
 	}
-	if in.owned != nil {
-		err = cmp.Or(err, in.owned.Close())
-	}
-	return err
+	return data, mismatch(data.Size, extra)
 }

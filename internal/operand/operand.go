@@ -1,17 +1,11 @@
 // Package operand works out what a command-line argument names, and opens it: a
-// .npy file or stream, a bare buffer, a literal, or a collection of tensors.
+// file or stream, a member of a collection, a slice, a bare buffer or a literal.
 package operand
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
-	"strings"
-	"sync"
 
 	"tensorctl/internal/literal"
 	"tensorctl/internal/npy"
@@ -27,15 +21,56 @@ type Operand struct {
 	// one that it has on its own.
 	Literal *literal.Tensor
 	Storage source.Storage
+	Layout  tensor.Layout // in Storage, with the Header's shape
+
+	// The rest is for an operand that is made of others.
+
+	// Origin, if set, tells which of them an element came from, and from where in that.
+	Origin func(tensor.Index) (name string, index tensor.Index)
+	Tile   int64 // as in engine.Job
+}
+
+func stored(name string, header npy.Header, storage source.Storage) *Operand {
+	return &Operand{Name: name, Header: header, Storage: storage, Layout: tensor.Dense(header.Shape, header.Order)}
+}
+
+// Dense returns the operand whose storage is little-endian and in C order.
+func Dense(name string, dtype tensor.DType, shape tensor.Shape, storage source.Storage) *Operand {
+	return stored(name, npy.Header{Type: npy.TypeOf(dtype, false), Shape: shape}, storage)
+}
+
+// Through returns the same storage in another layout.
+func (o *Operand) Through(layout tensor.Layout) *Operand {
+	view := *o
+	view.Layout, view.Shape, view.Order = layout, layout.Shape, layout.Order()
+	return &view
+}
+
+// maxAlwaysChecked is the size up to which a member's CRC is worth reading it all for.
+const maxAlwaysChecked = 64 << 20
+
+func (o *Operand) indexed(i index) (*Operand, error) {
+	name := o.Name + "[" + i.text + "]"
+	if o.Type.Packed > 0 {
+		return nil, fmt.Errorf("%s: dtype %s has less than a byte for an element, so it cannot be indexed", name, o.Type)
+	}
+	layout, err := o.Layout.Indexed(i.subscripts)
+	if err != nil {
+		return nil, source.Named(name, err)
+	}
+	view := o.Through(layout)
+	view.Name = name
+	if s := source.Pending(o.Storage); s != nil && s.InPlace != nil && s.Size > max(maxAlwaysChecked, 2*view.Bytes()) {
+		view.Storage = *s.InPlace
+	}
+	return view, nil
 }
 
 // Tensor returns stored data, if it has one of tensorctl's dtypes.
 func (o *Operand) Tensor() (*source.Tensor, error) {
 	switch o.Type.Class {
 	case npy.Numeric:
-		return &source.Tensor{
-			DType: o.Type.DType, Layout: tensor.Dense(o.Shape, o.Order), BigEndian: o.Type.BigEndian, Storage: o.Storage,
-		}, nil
+		return &source.Tensor{DType: o.Type.DType, Layout: o.Layout, BigEndian: o.Type.BigEndian, Storage: o.Storage}, nil
 	case npy.Object:
 		return nil, fmt.Errorf("%s: it holds pickled Python objects (dtype object), which are never loaded; "+
 			"save it with a numeric dtype", o.Name)
@@ -55,12 +90,15 @@ func (o *Operand) AsBytes() (*source.Tensor, error) {
 	if o.Type.Class == npy.Object {
 		return o.Tensor()
 	}
-	layout := tensor.Dense(o.Shape, o.Order)
-	if size := o.Type.Size; size != 1 {
-		for axis := range layout.Strides {
-			layout.Strides[axis] *= size
+	layout := o.Layout
+	if size := o.Type.Size; o.Type.Packed > 0 {
+		layout = tensor.Dense(tensor.Shape{o.Bytes()}, tensor.C)
+	} else if size != 1 {
+		layout = tensor.Layout{Shape: append(slices.Clone(o.Shape), size), Offset: layout.Offset * size}
+		for _, stride := range o.Layout.Strides {
+			layout.Strides = append(layout.Strides, stride*size)
 		}
-		layout.Shape, layout.Strides = append(slices.Clone(o.Shape), size), append(layout.Strides, 1)
+		layout.Strides = append(layout.Strides, 1)
 	}
 	return &source.Tensor{DType: tensor.Uint8, Layout: layout, Storage: o.Storage}, nil
 }
@@ -73,136 +111,8 @@ func (o *Operand) Stored(like tensor.DType) (*Operand, error) {
 	}
 	for _, dtype := range []tensor.DType{cmp.Or(like, o.Type.DType), o.Type.DType} {
 		if data, fits := o.Literal.Encode(dtype); fits {
-			return &Operand{Name: o.Name, Header: npy.Header{Type: npy.TypeOf(dtype, false), Shape: o.Shape}, Storage: source.Memory(data)}, nil
+			return Dense(o.Name, dtype, o.Shape, source.Memory(data)), nil
 		}
 	}
 	return nil, fmt.Errorf("%s does not fit %s; make a tensor of it with convert --dtype", o.Name, o.Type)
-}
-
-// Opener opens the operands of one command.
-type Opener struct {
-	Stdin io.Reader
-	Warn  func(message string)
-	// Progress is told of the bytes of a stream that has to be read to be measured.
-	Progress func(bytes int64)
-	// WholeFiles refuses a file with more arrays after its first, for a command
-	// whose answer would be taken to cover them.
-	WholeFiles bool
-
-	readers map[string]reader
-	inputs  []*input
-	streams []*input // each can be read only once
-}
-
-// Open opens arguments. One that is repeated gives the same Operand.
-func (o *Opener) Open(args ...string) ([]*Operand, error) {
-	// All are opened before any is read, because one process, such as tee, may
-	// be waiting to open them all.
-	if o.readers == nil {
-		o.readers = map[string]reader{}
-	}
-	for _, arg := range args {
-		if o.readers[arg] == nil {
-			opened := len(o.inputs)
-			read, err := o.open(arg)
-			if err != nil {
-				return nil, err
-			}
-			for _, in := range o.inputs[opened:] {
-				in.arg = arg
-			}
-			o.readers[arg] = sync.OnceValues(read)
-		}
-	}
-	operands := make([]*Operand, len(args))
-	for i, arg := range args {
-		var err error
-		if operands[i], err = o.readers[arg](); err != nil {
-			return nil, err
-		}
-	}
-	return operands, nil
-}
-
-// reader finishes opening an argument.
-type reader func() (*Operand, error)
-
-func (o *Opener) open(arg string) (reader, error) {
-	_, statErr := os.Lstat(arg)
-	exists := statErr == nil
-	values, err := literal.Parse(arg)
-	switch {
-	case err == nil:
-		if exists {
-			o.Warn(fmt.Sprintf("%s is read as a literal, not as the file of that name, which is ./%[1]s "+
-				"(quote a list, or the shell may take it for a pattern)", arg))
-		}
-		header := npy.Header{Type: npy.TypeOf(values.DType(), false), Shape: values.Shape}
-		return func() (*Operand, error) { return &Operand{Name: abbreviate(arg), Header: header, Literal: values}, nil }, nil
-	case exists:
-	case !errors.Is(err, literal.ErrNotLiteral):
-		return nil, fmt.Errorf("%s: no such file, and not a list: %w", abbreviate(arg), err)
-	case strings.Contains(arg, "@"):
-		raw, path, err := parseRaw(arg)
-		if err == nil {
-			in, err := o.openInput(path)
-			return func() (*Operand, error) { return o.readRaw(in, raw) }, err
-		}
-		if prefix, _, _ := strings.Cut(arg, "@"); !strings.ContainsAny(prefix, "./") {
-			return nil, fmt.Errorf("%s: no such file, and not DTYPE@FILE: %w", arg, err)
-		}
-	}
-	in, err := o.openInput(arg)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; an operand is a whole .npy file, - for standard input, a number or a [list]", err)
-	}
-	return func() (*Operand, error) { return o.readNPY(in) }, err
-}
-
-func abbreviate(text string) string {
-	if len(text) > 40 {
-		return strings.ToValidUTF8(text[:36], "") + "..."
-	}
-	return text
-}
-
-// Spool makes any stream among the operands readable many times.
-func (o *Opener) Spool(operands ...*Operand) error {
-	var storages []source.Storage
-	for _, operand := range operands {
-		storages = append(storages, operand.Storage)
-	}
-	return source.EachStream(storages, func(s source.Storage) error { return source.Spool(s, o.Progress) })
-}
-
-// Reads reports whether file is one of the inputs.
-func (o *Opener) Reads(file os.FileInfo) bool {
-	return slices.ContainsFunc(o.inputs, func(in *input) bool { return os.SameFile(in.info, file) })
-}
-
-// Release closes the files, or thousands would be open at once, and a process
-// might wait to finish one pipe before it opens the next. A regular file can be
-// opened again. Of a stream there remain its header and any spool.
-func (o *Opener) Release() {
-	o.inputs = slices.DeleteFunc(o.inputs, func(in *input) bool {
-		if in.owned == nil {
-			return false
-		}
-		if in.info != nil && in.info.Mode().IsRegular() {
-			_ = in.close() // it was only read
-			delete(o.readers, in.arg)
-			return true
-		}
-		_ = in.owned.Close()
-		in.owned = nil
-		return false
-	})
-}
-
-// Close closes every file that was opened.
-func (o *Opener) Close() (err error) {
-	for _, in := range o.inputs {
-		err = cmp.Or(err, in.close())
-	}
-	return err
 }

@@ -20,14 +20,17 @@ func (s Selection) Takes(name string) bool {
 	return (s.Include == nil || slices.ContainsFunc(s.Include, matches)) && !slices.ContainsFunc(s.Exclude, matches)
 }
 
-// Of returns the members that it takes, and fails if there are none.
-func (s Selection) Of(c *Collection) ([]Member, error) {
-	if c.Members == nil {
-		return nil, fmt.Errorf("%s: is a directory that holds no .npy file; check the path", c.Path)
+// Of returns the members that it takes, and fails if there are none, unless the
+// collection is a file that says it has none.
+func (s Selection) Of(c *Collection) ([]Ref, error) {
+	if c.Members == nil && c.Kind == Directory {
+		return nil, fmt.Errorf("%s: is a directory that holds no .npy file; check the path", c.name)
+	} else if c.Members == nil {
+		return nil, nil
 	}
-	members := slices.DeleteFunc(slices.Clone(c.Members), func(m Member) bool { return !s.Takes(m.Name) })
+	members := slices.DeleteFunc(slices.Clone(c.Members), func(m Ref) bool { return !s.Takes(m.Name) })
 	if len(members) == 0 {
-		return nil, source.Named(c.Path, NothingSelected(c.Members[0].Name))
+		return nil, source.Named(c.name, NothingSelected(c.Members[0].Name))
 	}
 	return members, nil
 }
@@ -38,6 +41,6 @@ func NothingSelected(name string) error {
 }
 
 // MatchesAny reports whether a pattern matches the name of some member.
-func MatchesAny(pattern glob.Pattern, members []Member) bool {
-	return slices.ContainsFunc(members, func(m Member) bool { return pattern.Matches(m.Name) })
+func MatchesAny(pattern glob.Pattern, members []Ref) bool {
+	return slices.ContainsFunc(members, func(m Ref) bool { return pattern.Matches(m.Name) })
 }

@@ -4,24 +4,23 @@ import (
 	"fmt"
 
 	"tensorctl/internal/source"
-	"tensorctl/internal/tensor"
 )
 
 // maxElement bounds the memory that a header can ask for with one record or string.
 const maxElement = 16 << 20
 
 // Visit calls visit with the bytes, as stored, of the elements at the given
-// positions in C order, or of all if that is nil. It makes a read for each, so
+// rising positions in C order, or of all if that is nil. It makes a read for each, so
 // it is for few elements, or for those of a type that the engine cannot move.
 func (o *Operand) Visit(positions []int64, visit func(flat int64, element []byte) error) error {
 	if o.Type.Size > maxElement {
 		return fmt.Errorf("%s: one element is %d bytes, and the limit is 16 MiB", o.Name, o.Type.Size)
 	}
-	layout, count := tensor.Dense(o.Shape, o.Order), o.Shape.Count()
+	layout, count := o.Layout, o.Shape.Count()
 	if positions != nil {
 		count = int64(len(positions))
 	}
-	if count < o.Shape.Count() || !layout.Contiguous() {
+	if !layout.Ascending() {
 		if err := source.Spool(o.Storage, func(int64) {}); err != nil {
 			return err
 		}

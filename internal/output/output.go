@@ -1,156 +1,124 @@
-// Package output sends a tensor where the user asked, in the form that the
-// place calls for: .npy, bare bytes or text; to a file, a pipe or a terminal.
 package output
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"math"
-	"os"
-	"path/filepath"
-	"strings"
-	"syscall"
 
 	"tensorctl/internal/atomicfile"
 	"tensorctl/internal/npy"
-	"tensorctl/internal/source"
 	"tensorctl/internal/stdio"
 	"tensorctl/internal/tensor"
 	"tensorctl/internal/text"
 )
 
-// Form is how a tensor is encoded.
-type Form uint8
+// Tensor is something to write.
+type Tensor struct {
+	Name  string // in a collection
+	Type  npy.Type
+	Shape tensor.Shape
+	// Fill gives an Output all the elements. Only text takes a Type that is not numeric.
+	Fill func(*Output) error
+	// Verbatim, if set, says that Fill gives instead the bytes of a member just as
+	// the collection is to store them, whatever its Type.
+	Verbatim *Verbatim
+}
 
-// The forms.
-const (
-	ByName Form = iota // whichever the path's ending stands for
-	NPY
-	Raw
-	Text
-)
-
-// Options say where a tensor goes and how.
-type Options struct {
-	Path  string // standard output if empty or "-"
-	Form  Form
-	Style text.Style // if Form is Text
-
-	Order     tensor.Order
-	BigEndian bool
-	// LayoutOptional lets text ignore Order and BigEndian instead of refusing them.
-	LayoutOptional bool
-
-	// Sync reports whether to sync before replacing a file, which is nil if there is none.
-	Sync func(replaced fs.FileInfo) bool
+// Verbatim describes a member that is copied unread.
+type Verbatim struct {
+	Size int64
+	File string // its name in a .npz, if it had one
 }
 
 // Output is an engine.Sink for one tensor.
 type Output struct {
-	Options
-	name    string
-	element npy.Type
-	file    *atomicfile.File // nil for standard output
-	stream  io.Writer        // set unless tiles can be written in any order
-	header  []byte           // nil once it has been written
-	start   int64            // of the data
-	printer *text.Writer     // set if Form is Text
+	Order tensor.Order // in which it takes the elements
+
+	name      string
+	element   npy.Type
+	bigEndian bool
+	header    []byte // nil once it has been written
+	start     int64  // of the data
+	size      int64  // of the header and the data
+
+	stream   io.Writer
+	anywhere io.WriterAt  // set if tiles can be written in any order
+	printer  *text.Writer // set for text
+	terminal bool
 }
 
-// Write has fill give an Output a whole tensor. A file appears only if that
-// succeeds. Only a Text form can take a type that is not numeric.
-func Write(options Options, stdout io.Writer, element npy.Type, shape tensor.Shape, fill func(*Output) error) error {
-	o := &Output{Options: options, name: options.Path, element: element}
-	defer o.discard()
-	if err := o.open(stdout, shape); err != nil {
-		return o.named(err)
+// Write writes one tensor. A file appears only if that succeeds.
+func Write(options Options, stdout io.Writer, t Tensor) error {
+	err := options.settle()
+	if err == nil && options.Form == Directory && options.Name == "" {
+		err = errors.New("is a directory; name a file in it, or give the result a --name")
 	}
-	if err := fill(o); err != nil {
-		return err
+	if err != nil {
+		return named(nameOf(options.Path), err)
 	}
-	return o.commit()
-}
-
-func (o *Output) open(stdout io.Writer, shape tensor.Shape) error {
-	if o.Path == "" || o.Path == "-" {
-		o.name, o.stream = "standard output", stdout
+	if options.Form.IsCollection() {
+		t.Name = cmp.Or(options.Name, DefaultName)
+		return WriteCollection(options, []Tensor{t}, nil)
 	}
-	size, err := shape.Bytes(o.element.Size)
+	if _, err := t.Shape.Bytes(t.Type.Size); err != nil {
+		return named(nameOf(options.Path), err)
+	}
+	d, err := open(options.Path, stdout, atomicfile.Create)
 	if err != nil {
 		return err
 	}
-	if o.Form == ByName {
-		if o.Form, o.Style.Format, err = formOf(o.Path); err != nil {
-			return err
+	defer d.discard()
+	if stdio.IsTerminal(d.writer) {
+		options.Form, options.Style.Columns = Text, stdio.Width(d.writer)
+		if err := options.dropLayout("text"); err != nil {
+			return named(d.name, err)
 		}
 	}
-	if o.stream == nil {
-		file, err := atomicfile.Create(o.Path)
-		if err != nil {
-			return err
-		}
-		if o.file = file; file.InPlace {
-			o.stream = file.File
-		}
-	}
-	if stdio.IsTerminal(o.stream) {
-		o.Form, o.Style.Columns = Text, stdio.Width(o.stream)
-	} else if pipe, ok := o.stream.(*os.File); ok {
-		stdio.GrowPipe(pipe)
-	}
-
-	switch o.Form {
-	case Text:
-		return o.openText(shape)
-	case NPY:
-		o.header = npy.Header{Type: npy.TypeOf(o.element.DType, o.BigEndian), Shape: shape, Order: o.Order}.Encode()
-		o.start = int64(len(o.header))
-	}
-	if o.stream != nil {
-		return nil
-	}
-	if err := o.file.Reserve(o.start + min(size, math.MaxInt64-o.start)); err != nil {
+	if err := d.write(options, t); err != nil {
 		return err
 	}
-	return o.writeHeader(o.file)
+	return d.commit(options)
 }
 
-// IsNPY reports whether a path's ending stands for the form NPY.
-func IsNPY(path string) bool {
-	form, _, _ := formOf(path)
-	return form == NPY
+// write makes a tensor the destination's whole contents.
+func (d *destination) write(options Options, t Tensor) error {
+	o := newOutput(d.name, options, t)
+	if o.stream = d.writer; options.Form == Text {
+		o.printer, o.terminal = text.NewWriter(d.writer, options.Style, t.Type, t.Shape), options.Style.Columns > 0
+	} else if o.anywhere = d.anywhere(); o.anywhere != nil {
+		if err := d.reserve(o.size); err != nil {
+			return err
+		}
+	}
+	return o.fill(t)
 }
 
-func formOf(path string) (Form, text.Format, error) {
-	switch ending := strings.ToLower(filepath.Ext(path)); ending {
-	case ".bin", ".raw":
-		return Raw, 0, nil
-	case ".txt":
-		return Text, text.Plain, nil
-	case ".csv":
-		return Text, text.CSV, nil
-	case ".json":
-		return Text, text.JSON, nil
-	case ".gz", ".zst":
-		return 0, 0, errors.New("tensorctl does not compress; leave out -o and pipe the result to gzip or zstd")
-	case ".npz", ".safetensors":
-		return 0, 0, fmt.Errorf("tensorctl cannot write %s; write a .npy instead", ending)
+// newOutput returns an Output that has nowhere to write yet.
+func newOutput(name string, options Options, t Tensor) *Output {
+	if t.Verbatim != nil {
+		return &Output{name: name, element: npy.TypeOf(tensor.Uint8, false), size: t.Verbatim.Size}
 	}
-	return NPY, 0, nil
+	o := &Output{Order: options.Order, name: name, element: t.Type, bigEndian: options.BigEndian}
+	if form := options.Form; form != Raw && form != Text && form != Safetensors {
+		o.header = npy.Header{Type: npy.TypeOf(t.Type.DType, o.bigEndian), Shape: t.Shape, Order: o.Order}.Encode()
+		o.start = int64(len(o.header))
+	}
+	o.size = sum(o.start, t.Shape.Count()*t.Type.Size)
+	return o
 }
 
-func (o *Output) openText(shape tensor.Shape) error {
-	if (o.Order != tensor.C || o.BigEndian) && !o.LayoutOptional {
-		return errors.New("text has no --order or --byte-order; leave them out, or write to a .npy file with -o")
+// sum stops at the greatest size, which no disk has room for.
+func sum(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
+
+func (o *Output) fill(t Tensor) error {
+	if err := t.Fill(o); err != nil {
+		return err
 	}
-	o.Order = tensor.C
-	if o.stream == nil {
-		o.stream = o.file
+	if o.printer != nil {
+		return named(o.name, o.printer.Close())
 	}
-	o.printer = text.NewWriter(o.stream, o.Style, o.element, shape)
-	return nil
+	return named(o.name, o.writeHeader())
 }
 
 // Lead implements engine.Sink.
@@ -170,27 +138,27 @@ func (o *Output) Take(start int64, out [][]byte) (commit func() error, err error
 	if o.printer != nil {
 		return o.Print(start, int64(len(data))/o.element.Size, data), nil
 	}
-	if o.BigEndian {
+	if o.bigEndian {
 		o.element.DType.SwapBytes(data)
 	}
-	if o.stream == nil {
-		_, err := o.file.WriteAt(data, o.start+start*o.element.Size)
-		return nil, o.named(err)
+	if o.anywhere != nil {
+		_, err := o.anywhere.WriteAt(data, o.start+start*o.element.Size)
+		return nil, named(o.name, err)
 	}
 	return func() error {
 		// The header waits for the first tile, so an early failure writes nothing.
-		err := o.writeHeader(o.stream)
+		err := o.writeHeader()
 		if err == nil {
 			_, err = o.stream.Write(data)
 		}
-		return o.named(err)
+		return named(o.name, err)
 	}, nil
 }
 
-// Print is Take for a Text form, whose elements may have no bytes to count.
+// Print is Take for text, whose elements may have no bytes to count.
 func (o *Output) Print(start, n int64, data []byte) (commit func() error) {
 	write := o.printer.Take(start, n, data)
-	return func() error { return o.named(write()) }
+	return func() error { return named(o.name, write()) }
 }
 
 // Wanted lists the only elements that will be shown, or nil if all are needed.
@@ -201,36 +169,17 @@ func (o *Output) Wanted() []int64 {
 	return o.printer.Wanted()
 }
 
-func (o *Output) writeHeader(w io.Writer) (err error) {
+// StreamsToTerminal reports whether text appears there while the job still runs.
+func (o *Output) StreamsToTerminal() bool { return o.terminal && o.Wanted() == nil }
+
+func (o *Output) writeHeader() (err error) {
 	if o.header != nil {
-		_, err = w.Write(o.header)
+		if o.anywhere != nil {
+			_, err = o.anywhere.WriteAt(o.header, o.start-int64(len(o.header)))
+		} else {
+			_, err = o.stream.Write(o.header)
+		}
 		o.header = nil
-	}
-	return err
-}
-
-func (o *Output) commit() error {
-	err := o.writeHeader(o.stream)
-	if o.printer != nil {
-		err = o.printer.Close()
-	}
-	if err == nil && o.file != nil {
-		err = o.file.Commit(o.Sync(o.file.Replaces))
-	}
-	return o.named(err)
-}
-
-// discard drops an output that was not committed.
-func (o *Output) discard() {
-	if o.file != nil {
-		o.file.Discard()
-	}
-}
-
-func (o *Output) named(err error) error {
-	err = source.Named(o.name, err)
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
-		return fmt.Errorf("%w; make space or write elsewhere", err)
 	}
 	return err
 }

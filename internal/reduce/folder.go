@@ -1,9 +1,10 @@
 // Package reduce sums up tensors of any size, with results that depend on
 // neither the threads nor the device.
 //
-// The device turns a tile into float64, and the CPU folds that. The tiles' sums
-// are then added with no rounding at all, so their order does not matter and
-// nothing overflows.
+// The device turns a tile into 64-bit numbers, and the CPU folds those. For
+// statistics, the tiles' sums are then added with no rounding at all, so their
+// order does not matter and nothing overflows. Along axes there may be millions
+// of sums, which are merged in the tiles' order instead.
 package reduce
 
 import (

@@ -17,21 +17,25 @@ import (
 
 // Identity starts a line of JSON about one tensor.
 type Identity struct {
-	Path  text.String `json:"path"`
-	Name  text.String `json:"name,omitempty"`
-	DType text.String `json:"dtype"`
-	Shape []int64     `json:"shape"`
+	Path  text.String  `json:"path"`
+	Name  *text.String `json:"name,omitempty"`
+	DType text.String  `json:"dtype"`
+	Shape []int64      `json:"shape"`
 }
 
 // Identify returns the Identity of a file or a collection's member.
-func Identify(member operand.Member, h npy.Header) Identity {
-	return Identity{text.String(member.Arg), text.String(member.Name), text.String(h.Type.String()), append([]int64{}, h.Shape...)}
+func Identify(ref operand.Ref, h npy.Header) Identity {
+	identity := Identity{text.String(ref.Arg), nil, text.String(h.Type.String()), append([]int64{}, h.Shape...)}
+	if ref.Member {
+		identity.Path, identity.Name = text.String(ref.Path), new(text.String(ref.Name))
+	}
+	return identity
 }
 
 // Stats is what the command of that name found in one tensor.
 type Stats struct {
 	reduce.Stats
-	Member    operand.Member
+	Ref       operand.Ref
 	Header    npy.Header
 	Histogram *reduce.Histogram // optional
 }
@@ -72,7 +76,7 @@ func (s Stats) MarshalJSON() ([]byte, error) {
 		Mean      text.Value  `json:"mean"`
 		Std       text.Figure `json:"std"`
 		Histogram *histogram  `json:"hist,omitempty"`
-	}{Identify(s.Member, s.Header), s.Count, s.NaN, s.Inf, s.Zeros, s.value(s.Min), s.value(s.Max), s.mean(), text.Figure(s.Std), bins})
+	}{Identify(s.Ref, s.Header), s.Count, s.NaN, s.Inf, s.Zeros, s.value(s.Min), s.value(s.Max), s.mean(), text.Figure(s.Std), bins})
 }
 
 var statsHeadings = []string{"path", "dtype", "shape", "count", "nan", "inf", "zeros", "min", "max", "mean", "std"}
@@ -92,7 +96,7 @@ func (s Stats) row() []string {
 		}
 	}
 	return []string{
-		text.Printable(s.Member.Arg), s.Header.Type.String(), s.Header.Shape.String(),
+		text.Printable(s.Ref.Arg), s.Header.Type.String(), s.Header.Shape.String(),
 		grouped(s.Count), grouped(s.NaN), grouped(s.Inf), grouped(s.Zeros), s.value(s.Min).String(), s.value(s.Max).String(), mean, std,
 	}
 }

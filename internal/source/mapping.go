@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"runtime/debug"
 	"unsafe"
 
@@ -15,7 +16,8 @@ const stride = 4 << 20
 // Mapping is a contiguous view of a file, read straight from the page cache.
 // That saves the copy that a read makes.
 type Mapping struct {
-	file  file
+	file  *os.File
+	in    Extent
 	data  []byte // from the start of the file, where pages are aligned
 	first int64  // the view's place in data
 	size  int64  // of an element
@@ -24,18 +26,22 @@ type Mapping struct {
 // Map returns nil unless the view is a large run of a little-endian file that
 // the system can map.
 func (t *Tensor) Map(view tensor.Layout) *Mapping {
-	f, ok := t.Storage.(file)
+	in, _ := t.Storage.(Extent)
+	if stream, ok := t.Storage.(*Stream); ok && stream.spooled != nil {
+		in = *stream.spooled
+	}
+	handle, _ := in.in.(*Handle)
 	size := int64(t.DType.Size())
 	length := view.Shape.Count() * size
-	if !ok || t.BigEndian || !view.Contiguous() || length < stride {
+	if handle == nil || !handle.IsOpen() || t.BigEndian || !view.Contiguous() || length < stride {
 		return nil
 	}
-	first := f.start + view.Offset*size
-	data := mapFile(f.file, first+length)
+	first := in.start + view.Offset*size
+	data := mapFile(handle.file, first+length)
 	if data == nil {
 		return nil
 	}
-	return &Mapping{file: f, data: data, first: first, size: size}
+	return &Mapping{file: handle.file, in: in, data: data, first: first, size: size}
 }
 
 // Run returns n elements, which may be read only inside Guard. Runs must be
@@ -46,7 +52,7 @@ func (m *Mapping) Run(start, n, lag int64) []byte {
 	if behind := (to - lag*m.size) / stride * stride; behind > max(from-lag*m.size, 0) {
 		// Several strides, in case a slow worker has brought some pages back.
 		oldest := max(behind-16*stride, 0)
-		dropPages(m.file.file, m.data[oldest:behind], oldest)
+		dropPages(m.file, m.data[oldest:behind], oldest)
 	}
 	return m.data[from:to:to]
 }
@@ -56,7 +62,7 @@ func (m *Mapping) Run(start, n, lag int64) []byte {
 func (m *Mapping) Close() error { return cmp.Or(m.probe(len(m.data)-1), unmap(m.data)) }
 
 // probe reads one byte in the ordinary way, which tells what is wrong with it.
-func (m *Mapping) probe(at int) error { return m.file.Fill(make([]byte, 1), int64(at)-m.file.start) }
+func (m *Mapping) probe(at int) error { return m.in.Fill(make([]byte, 1), int64(at)-m.in.start) }
 
 // Guard calls read, and returns an error instead of crashing if one of the
 // mappings faults because its file has shrunk or its disk has failed.
@@ -90,6 +96,6 @@ func (m *Mapping) explain(fault addressed) error {
 	if at >= uintptr(len(m.data)) {
 		return nil
 	}
-	changed := fmt.Errorf("%s: the file changed while it was being read; run again once nothing writes to it", m.file.name)
+	changed := fmt.Errorf("%s: the file changed while it was being read; %s", m.in.Name, runAgain)
 	return cmp.Or(m.probe(int(at)), changed)
 }

@@ -48,7 +48,7 @@ func (r *Reader) Read(t *Tensor, view tensor.Layout, dst []byte, to tensor.Layou
 		if need := int(p.span * size); len(r.scratch) < need {
 			r.scratch = make([]byte, need)
 		}
-		if err := r.readRuns(t, piece, p, p.between, piece.Offset, 0); err != nil {
+		if err := r.readRuns(t, piece, p, p.between, piece.Offset-p.layout.Offset, 0); err != nil {
 			return err
 		}
 		rearrange(int(size), dst, to.Slice(box), r.scratch, p.layout)
@@ -114,10 +114,13 @@ func pack(view tensor.Layout, size int64) packing {
 	p.layout = tensor.Layout{Shape: view.Shape, Strides: slices.Clone(view.Strides)}
 	for len(p.between) > 0 {
 		axis := p.between[0]
-		if gap := view.Strides[axis] - p.run; gap > callCost/size {
+		stride := view.Strides[axis]
+		if gap := max(stride, -stride) - p.run; gap > callCost/size {
 			break
 		}
-		p.run += (view.Shape[axis] - 1) * view.Strides[axis]
+		reach := (view.Shape[axis] - 1) * stride
+		p.run += max(reach, -reach)
+		p.layout.Offset += max(-reach, 0) // a run is read forwards, wherever the view starts in it
 		p.between = p.between[1:]
 	}
 	p.span = p.run

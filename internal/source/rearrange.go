@@ -13,20 +13,21 @@ type axis struct{ n, dst, src int }
 const shortAxis = 16
 
 // rearrange copies elements of the given size between two layouts of one shape.
+// Only from may go backwards.
 func rearrange(size int, dst []byte, to tensor.Layout, src []byte, from tensor.Layout) {
-	dst, src = dst[int(to.Offset)*size:], src[int(from.Offset)*size:]
-	axes := loops(to, from)
+	dst = dst[int(to.Offset)*size:]
+	axes, first := loops(to, from), int(from.Offset)
 	switch size {
 	case 1:
-		copyAxes(axes, dst, src)
+		copyAxes(axes, dst, src, first)
 	case 2:
-		copyAxes(axes, tensor.Elements[uint16](dst), tensor.Elements[uint16](src))
+		copyAxes(axes, tensor.Elements[uint16](dst), tensor.Elements[uint16](src), first)
 	case 4:
-		copyAxes(axes, tensor.Elements[uint32](dst), tensor.Elements[uint32](src))
+		copyAxes(axes, tensor.Elements[uint32](dst), tensor.Elements[uint32](src), first)
 	case 8:
-		copyAxes(axes, tensor.Elements[uint64](dst), tensor.Elements[uint64](src))
+		copyAxes(axes, tensor.Elements[uint64](dst), tensor.Elements[uint64](src), first)
 	default:
-		copyAxes(axes, tensor.Elements[[2]uint64](dst), tensor.Elements[[2]uint64](src))
+		copyAxes(axes, tensor.Elements[[2]uint64](dst), tensor.Elements[[2]uint64](src), first)
 	}
 }
 
@@ -46,7 +47,7 @@ func loops(to, from tensor.Layout) []axis {
 	// In a transposition, the source's fastest axis goes next to the
 	// destination's, so that each cache line is used up while it is loaded.
 	inner := len(axes) - 1
-	if fastest := slices.IndexFunc(axes, func(a axis) bool { return a.src == 1 }); fastest >= 0 && fastest != inner {
+	if fastest := slices.IndexFunc(axes, func(a axis) bool { return a.src == 1 || a.src == -1 }); fastest >= 0 && fastest != inner {
 		axes[fastest], axes[inner-1] = axes[inner-1], axes[fastest]
 	}
 	if axes[inner].n < min(shortAxis, axes[inner-1].n) {
@@ -55,29 +56,34 @@ func loops(to, from tensor.Layout) []axis {
 	return axes
 }
 
-func copyAxes[T tensor.Element](axes []axis, dst, src []T) {
+func copyAxes[T tensor.Element](axes []axis, dst, src []T, first int) {
 	outer := axes[0]
 	for i := range outer.n {
 		if len(axes) > 2 {
-			copyAxes(axes[1:], dst[i*outer.dst:], src[i*outer.src:])
+			copyAxes(axes[1:], dst[i*outer.dst:], src, first+i*outer.src)
 		} else {
-			copyLine(axes[1], dst[i*outer.dst:], src[i*outer.src:])
+			copyLine(axes[1], dst[i*outer.dst:], src, first+i*outer.src)
 		}
 	}
 }
 
-func copyLine[T tensor.Element](line axis, dst, src []T) {
+func copyLine[T tensor.Element](line axis, dst, src []T, first int) {
 	switch {
 	case line.dst == 1 && line.src == 1:
-		copy(dst[:line.n], src[:line.n])
+		copy(dst[:line.n], src[first:])
 	case line.dst == 1 && line.src == 0:
-		dst[0] = src[0]
+		dst[0] = src[first]
 		for filled := 1; filled < line.n; filled *= 2 {
 			copy(dst[filled:line.n], dst[:filled])
 		}
+	case line.dst == 1:
+		at, step := first, line.src
+		for i := range dst[:line.n] {
+			dst[i], at = src[at], at+step
+		}
 	default:
 		for i := range line.n {
-			dst[i*line.dst] = src[i*line.src]
+			dst[i*line.dst] = src[first+i*line.src]
 		}
 	}
 }

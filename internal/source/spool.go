@@ -9,12 +9,12 @@ import (
 	"os"
 )
 
-// maxInMemory is the most that Slurp keeps off the disk.
+// maxInMemory is the most that a Buffer keeps off the disk.
 const maxInMemory = 1 << 20
 
-// TempFile is storage in $TMPDIR that vanishes when it is closed or the process ends.
+// TempFile is room in $TMPDIR that vanishes when it is closed or the process ends.
 type TempFile struct {
-	file
+	file       *os.File
 	stillNamed bool
 }
 
@@ -25,7 +25,7 @@ func NewTempFile() (*TempFile, error) {
 		return nil, tempError(err)
 	}
 	// Windows cannot remove a file that is open.
-	return &TempFile{file{name: tempName(), file: f}, os.Remove(f.Name()) != nil}, nil
+	return &TempFile{f, os.Remove(f.Name()) != nil}, nil
 }
 
 func tempName() string { return "a temporary file in " + os.TempDir() }
@@ -36,47 +36,75 @@ func tempError(err error) error {
 
 // Put writes data at offset. Many goroutines may call it at once.
 func (t *TempFile) Put(data []byte, offset int64) error {
-	if _, err := t.file.file.WriteAt(data, offset); err != nil {
+	if _, err := t.file.WriteAt(data, offset); err != nil {
 		return tempError(err)
 	}
 	return nil
 }
 
-// Close implements Storage.
+// Extent returns the first size bytes, as storage whose Close closes t.
+func (t *TempFile) Extent(size int64) Extent {
+	return Extent{Name: tempName(), Size: size, in: t.file, owned: t}
+}
+
+// Close frees the room.
 func (t *TempFile) Close() error {
-	err := t.file.file.Close()
+	err := t.file.Close()
 	if t.stillNamed {
-		err = errors.Join(err, os.Remove(t.file.file.Name()))
+		err = errors.Join(err, os.Remove(t.file.Name()))
 	}
 	return err
 }
 
-// Slurp reads all of r into storage that can be read anywhere, and returns its size.
-func Slurp(name string, r io.Reader, progress func(bytes int64)) (Storage, int64, error) {
+// Buffer collects bytes in memory while they are few, and then in a TempFile.
+type Buffer struct {
+	held []byte
+	temp *TempFile
+	size int64
+}
+
+// Write implements io.Writer. It is meant for large pieces.
+func (b *Buffer) Write(data []byte) (_ int, err error) {
+	if b.temp == nil && len(b.held)+len(data) >= maxInMemory {
+		if b.temp, err = NewTempFile(); err == nil {
+			err, b.held = b.temp.Put(b.held, 0), nil
+		}
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case b.temp == nil:
+		b.held = append(b.held, data...)
+	default:
+		err = b.temp.Put(data, b.size)
+	}
+	b.size += int64(len(data))
+	return len(data), err
+}
+
+// Extent returns what has been written. Closing it frees the Buffer.
+func (b *Buffer) Extent() Extent {
+	if b.temp == nil {
+		return Memory(b.held)
+	}
+	return b.temp.Extent(b.size)
+}
+
+// Slurp reads all of r into storage that can be read anywhere.
+func Slurp(name string, r io.Reader, progress func(bytes int64)) (Extent, error) {
+	var all Buffer
 	var chunk bytes.Buffer
-	next := func() (int64, error) {
+	for {
 		chunk.Reset()
 		n, err := chunk.ReadFrom(io.LimitReader(r, maxInMemory))
 		progress(n)
-		return n, Named(name, err)
-	}
-	n, err := next()
-	if err != nil || n < maxInMemory {
-		return Memory(chunk.Bytes()), n, err
-	}
-	temp, err := NewTempFile()
-	if err != nil {
-		return nil, 0, err
-	}
-	var size int64
-	for err == nil && n > 0 {
-		if err = temp.Put(chunk.Bytes(), size); err == nil {
-			size += n
-			n, err = next()
+		if err = Named(name, err); err == nil {
+			_, err = all.Write(chunk.Bytes())
+		}
+		if err != nil {
+			return Extent{}, cmp.Or(err, all.Extent().Close())
+		} else if n < maxInMemory {
+			return all.Extent(), nil
 		}
 	}
-	if err != nil {
-		return nil, 0, cmp.Or(err, temp.Close())
-	}
-	return temp, size, nil
 }

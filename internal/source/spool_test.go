@@ -15,9 +15,9 @@ func TestSlurpKeepsEveryByteAndLeavesNoFile(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	for _, size := range []int{0, maxInMemory - 1, maxInMemory, len(data)} {
 		var told int64
-		storage, n, err := Slurp("in", bytes.NewReader(data[:size]), func(bytes int64) { told += bytes })
-		if err != nil || n != int64(size) || told != n {
-			t.Fatalf("%d bytes: got %d, told of %d, %v", size, n, told, err)
+		storage, err := Slurp("in", bytes.NewReader(data[:size]), func(bytes int64) { told += bytes })
+		if err != nil || storage.Size != int64(size) || told != storage.Size {
+			t.Fatalf("%d bytes: got %d, told of %d, %v", size, storage.Size, told, err)
 		}
 		got := make([]byte, size/2)
 		if err := storage.Fill(got, int64(size-len(got))); err != nil || !bytes.HasSuffix(data[:size], got) {
@@ -32,7 +32,7 @@ func TestSlurpKeepsEveryByteAndLeavesNoFile(t *testing.T) {
 	}
 
 	t.Setenv("TMPDIR", dir+"/missing")
-	if _, _, err := Slurp("in", bytes.NewReader(data), func(int64) {}); err == nil || !strings.Contains(err.Error(), "TMPDIR") {
+	if _, err := Slurp("in", bytes.NewReader(data), func(int64) {}); err == nil || !strings.Contains(err.Error(), "TMPDIR") {
 		t.Errorf("with nowhere to spool: got %v", err)
 	}
 }

@@ -1,11 +1,10 @@
 // Package source delivers any strided view of a stored tensor as dense
-// little-endian elements, from files, streams, spools and memory.
+// little-endian elements, from files, streams, spools, memory and joins of them.
 package source
 
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 
@@ -31,27 +30,7 @@ type Storage interface {
 	Close() error
 }
 
-// alwaysWhole is embedded by storage that has nothing to check or release.
-type alwaysWhole struct{}
-
-func (alwaysWhole) Finish() error { return nil }
-func (alwaysWhole) Close() error  { return nil }
-
-type memory struct {
-	alwaysWhole
-	data []byte
-}
-
-// Memory returns the storage that holds data.
-func Memory(data []byte) Storage { return memory{data: data} }
-
-func (m memory) Fill(dst []byte, offset int64) error {
-	copy(dst, m.data[offset:][:len(dst)])
-	return nil
-}
-
 type generated struct {
-	alwaysWhole
 	fill func(words []uint64, start int64)
 }
 
@@ -66,6 +45,9 @@ func (g generated) Fill(dst []byte, offset int64) error {
 	return nil
 }
 
+func (generated) Finish() error { return nil }
+func (generated) Close() error  { return nil }
+
 // Indexes returns the int64 tensor whose elements count from 0 in C order.
 func Indexes(shape tensor.Shape) *Tensor {
 	return Generated(tensor.Int64, shape, func(words []uint64, start int64) {
@@ -79,31 +61,10 @@ func Indexes(shape tensor.Shape) *Tensor {
 	})
 }
 
-type file struct {
-	alwaysWhole
-	name  string
-	file  *os.File
-	start int64
-}
-
-// File returns the storage that begins at start in f, whose size the caller has
-// checked. The caller also closes f.
-func File(name string, f *os.File, start int64) Storage {
-	return file{name: name, file: f, start: start}
-}
-
-func (f file) Fill(dst []byte, offset int64) error {
-	_, err := f.file.ReadAt(dst, f.start+offset)
-	if errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s: the file shrank while it was being read; run again once nothing writes to it", f.name)
-	}
-	return Named(f.name, err)
-}
-
 // Named returns a failed operation's error under the name by which the user knows the file.
 func Named(name string, err error) error {
-	if err == nil {
-		return nil
+	if err == nil || name == "" {
+		return err
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err

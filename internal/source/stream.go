@@ -14,28 +14,38 @@ import (
 const ExtraShown = 16
 
 // Stream is storage that arrives once, in order. Until it is spooled it must be
-// read in that order, by one goroutine at a time.
+// read forwards, by one goroutine at a time.
 type Stream struct {
 	Name   string
 	Reader io.Reader
 	Size   int64
 	// Mismatch judges a stream that turned out to hold got bytes instead of
-	// Size, given how any extra ones begin. It must fail if they are fewer.
+	// Size, given how any extra ones begin. It must fail if they are fewer. A
+	// Reader that always gives Size bytes, or an error, needs none.
 	Mismatch func(got int64, extra []byte) error
 	// Exact says that extra bytes are fatal. The first is then looked for before
 	// the last elements are handed over, and the rest are not counted.
 	Exact bool
+	// Piped says that the writer is another process, which waits for it to be read.
+	Piped bool
+	// InPlace, if set, is the same bytes where they lie. Reader only checks them.
+	InPlace *Extent
 
 	read     int64
 	finished bool
-	spooled  Storage
+	spooled  *Extent
+}
+
+// Pending returns s if it can be read only in order, and otherwise nil.
+func Pending(s Storage) *Stream {
+	if stream, ok := s.(*Stream); ok && stream.spooled == nil {
+		return stream
+	}
+	return nil
 }
 
 // Sequential reports whether s can be read only in order.
-func Sequential(s Storage) bool {
-	stream, ok := s.(*Stream)
-	return ok && stream.spooled == nil
-}
+func Sequential(s Storage) bool { return Pending(s) != nil }
 
 // EachStream calls read once for each storage that is Sequential. The calls run
 // all at once, because one process, such as tee, may be writing all the streams.
@@ -58,16 +68,21 @@ func EachStream(storages []Storage, read func(Storage) error) error {
 // Spool makes a Sequential storage, of which nothing was read yet, readable
 // anywhere. It tells progress of the bytes as they arrive.
 func Spool(s Storage, progress func(bytes int64)) error {
-	if !Sequential(s) {
+	stream := Pending(s)
+	switch {
+	case stream == nil:
 		return nil
+	case stream.InPlace != nil:
+		defer progress(stream.Size)
+		stream.spooled = stream.InPlace
+		return stream.Finish()
 	}
-	stream := s.(*Stream)
-	spooled, size, err := Slurp(stream.Name, io.LimitReader(stream.Reader, stream.Size), progress)
+	spooled, err := Slurp(stream.Name, io.LimitReader(stream.Reader, stream.Size), progress)
 	if err != nil {
 		return err
 	}
-	stream.spooled, stream.read = spooled, size
-	return stream.endIfDue(size < stream.Size)
+	stream.spooled, stream.read = &spooled, spooled.Size
+	return stream.endIfDue(spooled.Size < stream.Size)
 }
 
 // Fill implements Storage.
@@ -75,15 +90,35 @@ func (s *Stream) Fill(dst []byte, offset int64) error {
 	if s.spooled != nil {
 		return s.spooled.Fill(dst, offset)
 	}
-	if offset != s.read {
-		panic("source: stream read out of order")
+	if err := s.skipTo(offset); err != nil {
+		return err
 	}
+	return s.next(dst)
+}
+
+func (s *Stream) next(dst []byte) error {
 	n, err := io.ReadFull(s.Reader, dst)
 	s.read += int64(n)
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return Named(s.Name, err)
 	}
 	return s.endIfDue(err != nil)
+}
+
+var skipBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+
+func (s *Stream) skipTo(offset int64) error {
+	if offset < s.read {
+		panic("source: stream read out of order")
+	}
+	for s.read < offset {
+		buffer := skipBuffers.Get().(*[256 << 10]byte)
+		err := s.next(buffer[:min(offset-s.read, int64(len(buffer)))])
+		if skipBuffers.Put(buffer); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Stream) endIfDue(short bool) error {
@@ -103,11 +138,14 @@ func (s *Stream) Finish() error {
 		return nil
 	}
 	s.finished = true
+	if err := s.skipTo(s.Size); err != nil {
+		return err
+	}
 	rest := s.Reader
 	if s.Exact {
-		rest = io.LimitReader(rest, s.Size-s.read+1)
+		rest = io.LimitReader(rest, 1)
 	}
-	extra := bufio.NewReader(rest)
+	extra := bufio.NewReaderSize(rest, ExtraShown)
 	start, err := extra.Peek(ExtraShown)
 	start, n := bytes.Clone(start), int64(len(start))
 	if err == nil {
@@ -115,7 +153,7 @@ func (s *Stream) Finish() error {
 	} else if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	if s.read += n; err != nil || s.read == s.Size {
+	if s.read += n; err != nil || n == 0 {
 		return Named(s.Name, err)
 	}
 	return s.Mismatch(s.read, start)
@@ -126,5 +164,32 @@ func (s *Stream) Close() error {
 	if s.spooled == nil {
 		return nil
 	}
-	return s.spooled.Close()
+	spooled := *s.spooled
+	s.spooled = new(Memory(nil)) // which lets go of one in memory
+	return spooled.Close()
+}
+
+// Produced returns the Stream of the size bytes that next gives, a piece at a
+// time, until it gives none. Its errors must name their file.
+func Produced(size int64, next func() ([]byte, error)) *Stream {
+	return &Stream{Reader: &pieces{next: next}, Size: size, Exact: true}
+}
+
+type pieces struct {
+	next   func() ([]byte, error)
+	unread []byte
+	err    error
+}
+
+func (p *pieces) Read(dst []byte) (int, error) {
+	if len(p.unread) == 0 && p.err == nil {
+		p.unread, p.err = p.next()
+	}
+	if p.err != nil || len(p.unread) == 0 {
+		p.err = cmp.Or(p.err, io.EOF)
+		return 0, p.err
+	}
+	n := copy(dst, p.unread)
+	p.unread = p.unread[n:]
+	return n, nil
 }

@@ -1,4 +1,5 @@
-// Package stdio deals with what a stream may be connected to: a terminal or a pipe.
+// Package stdio deals with what a stream may be connected to: a terminal or a
+// pipe; and with how many may be open.
 package stdio
 
 import (

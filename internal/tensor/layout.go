@@ -23,7 +23,8 @@ func (o Order) String() string {
 }
 
 // Layout places each index of a shape in flat storage. It counts elements, not
-// bytes. A stride of 0 repeats an element along its axis.
+// bytes. A stride of 0 repeats an element along its axis, and a negative one
+// goes backwards.
 type Layout struct {
 	Shape   Shape
 	Strides []int64
@@ -74,6 +75,15 @@ func (l Layout) Transposed() Layout {
 	return l
 }
 
+// Permuted returns l with its axes in the given order.
+func (l Layout) Permuted(axes []int) Layout {
+	permuted := Layout{Shape: make(Shape, len(axes)), Strides: make([]int64, len(axes)), Offset: l.Offset}
+	for i, axis := range axes {
+		permuted.Shape[i], permuted.Strides[i] = l.Shape[axis], l.Strides[axis]
+	}
+	return permuted
+}
+
 // BroadcastTo stretches l to a shape that Broadcast gave for it.
 func (l Layout) BroadcastTo(shape Shape) Layout {
 	strides := make([]int64, len(shape))
@@ -121,6 +131,18 @@ func (l Layout) RunLength() int64 {
 // Contiguous reports whether that walk never jumps.
 func (l Layout) Contiguous() bool { return l.RunLength() >= l.Shape.Count() }
 
+// Ascending reports whether that walk only ever moves forwards.
+func (l Layout) Ascending() bool {
+	extent := int64(1)
+	for axis, n := range slices.Backward(l.Shape) {
+		if n > 1 && l.Strides[axis] < extent {
+			return false
+		}
+		extent += (n - 1) * l.Strides[axis]
+	}
+	return true
+}
+
 // Order returns Fortran if only a walk in that order never jumps, and otherwise C.
 func (l Layout) Order() Order {
 	if !l.Contiguous() && l.Transposed().Contiguous() {
@@ -129,7 +151,7 @@ func (l Layout) Order() Order {
 	return C
 }
 
-// FastestFirst lists the axes along which l moves through storage, by rising stride.
+// FastestFirst lists the axes along which l moves through storage, by the size of their strides.
 func (l Layout) FastestFirst() []int {
 	axes := make([]int, 0, len(l.Shape))
 	for axis, n := range l.Shape {
@@ -137,6 +159,8 @@ func (l Layout) FastestFirst() []int {
 			axes = append(axes, axis)
 		}
 	}
-	slices.SortFunc(axes, func(a, b int) int { return cmp.Compare(l.Strides[a], l.Strides[b]) })
+	slices.SortFunc(axes, func(a, b int) int { return cmp.Compare(abs(l.Strides[a]), abs(l.Strides[b])) })
 	return axes
 }
+
+func abs(n int64) int64 { return max(n, -n) }

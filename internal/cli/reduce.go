@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tensorctl/internal/convert"
+	"tensorctl/internal/formula"
+	"tensorctl/internal/literal"
+	"tensorctl/internal/output"
+	"tensorctl/internal/reduce"
+)
+
+func (a *app) reduceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "reduce HOW IN",
+		Short: "Take a sum, mean, deviation, norm or extreme along axes",
+		Long: `Make one value of a whole tensor, or of each line along --axis. HOW is one of:
+
+  sum mean var std  as in NumPy; var and std are of the population
+  norm              the Euclidean length
+  min max           a NaN wins
+  argmin argmax     the first such index, along one axis or in C order
+  any all           whether elements are other than 0
+
+The result's dtype is NumPy's. Floats are summed in float64 and integers exactly,
+and --dtype converts from there.`,
+		Example: `  tensorctl reduce mean '[[1,2],[3,5]]' --axis 0
+  tensorctl arange 6 --shape 2,3 | tensorctl reduce norm - --axis -1 --keepdims`,
+		Args: operands(2, 2),
+	}
+	for _, reduction := range reduce.Reductions {
+		cmd.ValidArgs = append(cmd.ValidArgs, reduction.Name)
+	}
+	flags := cmd.Flags()
+	options := a.addOutputFlags(flags)
+	dtype := addDTypeFlag(flags, "the result's dtype (default NumPy's)")
+	overflow := addOverflowFlag(flags, "warn, but error for --dtype")
+	request := reduce.Request{Warn: a.warn}
+	flags.Var(parsed(&request.Axes, "AXES", func(text string) ([]int, error) {
+		axes, err := literal.ParseAxes(text)
+		return append(axes, request.Axes...), err
+	}), "axis", "the axes to reduce, such as 0,1 or -1 (default all)")
+	flags.BoolVar(&request.KeepDims, "keepdims", false, "keep those axes, with length 1, so that the result broadcasts")
+
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		how := slices.Index(cmd.ValidArgs, args[0])
+		if how < 0 {
+			return fmt.Errorf("%.60q is not a reduction; write one of %s, and then the operand", args[0], strings.Join(cmd.ValidArgs, ", "))
+		}
+		request.Reduction, request.Want, request.Overflow = reduce.Reductions[how], *dtype, cmp.Or(*overflow, convert.Warn)
+		if *dtype != 0 {
+			request.Overflow = cmp.Or(*overflow, convert.Error)
+		}
+		return a.folding(func(folder reduce.Folder) error { return a.reduce(folder, *options, request, args[1]) })
+	}
+	return cmd
+}
+
+func (a *app) reduce(folder reduce.Folder, options output.Options, request reduce.Request, arg string) error {
+	opened, err := a.operands.Open(arg)
+	if err != nil {
+		return err
+	}
+	in, err := opened[0].Stored(0)
+	if err != nil {
+		return err
+	}
+	wide, natural, err := folder.Along(in, request)
+	if err != nil {
+		return err
+	}
+	defer wide.Storage.Close() //nolint:errcheck // any spool was only read back
+	result, err := formula.Conversion(wide, cmp.Or(request.Want, natural), false, request.Overflow, nil)
+	if err != nil {
+		return err
+	}
+	return a.compute(folder.Device, options, result)
+}

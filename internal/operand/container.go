@@ -1,0 +1,214 @@
+package operand
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tensorctl/internal/npy"
+	"tensorctl/internal/npz"
+	"tensorctl/internal/safetensors"
+	"tensorctl/internal/source"
+	"tensorctl/internal/tensor"
+)
+
+// entry is where a member of a file is.
+type entry struct {
+	bytes  source.Extent // as they are stored; of a zipped one, the whole archive
+	header *npy.Header   // set unless they begin with their own
+	zipped *npz.Entry
+}
+
+func (e *entry) size() int64 {
+	if e.zipped != nil {
+		return e.zipped.Size
+	}
+	return e.bytes.Size
+}
+
+// container lists a file, even if that is a .npy of one array.
+func (o *Opener) container(file Ref) (*Collection, error) {
+	in, err := o.input(file.Path)
+	switch {
+	case err != nil:
+		return nil, err
+	case in.collection != nil:
+		return in.collection, nil
+	case !in.isArchive() && !strings.HasPrefix(string(in.peek()), npy.Magic):
+		return nil, source.Named(in.name, diagnose(in.peek()))
+	}
+	if err := in.settle(o.Progress); err != nil { // the list is at the end, or the members in any order
+		return nil, err
+	}
+	c := &Collection{Path: in.path, name: in.name}
+	switch {
+	case !in.isArchive():
+		if extra := c.listArrays(*in.whole); extra > 0 {
+			o.warnOfExtra(in.name, extra)
+		}
+	case npz.Sniff(in.peek()):
+		err = c.listNPZ(*in.whole)
+	default:
+		err = c.listSafetensors(*in.whole)
+	}
+	if err != nil {
+		return nil, source.Named(in.name, err)
+	}
+	in.collection = c
+	return c, nil
+}
+
+func (c *Collection) add(name string, e entry) {
+	member := c.member(name)
+	e.bytes.Name = c.name + ":" + name
+	member.Size, member.entry = e.size(), &e
+	c.Members = append(c.Members, member)
+}
+
+func (c *Collection) listNPZ(file source.Extent) error {
+	entries, err := npz.Read(file.Reader(), file.Size)
+	if err != nil {
+		return err
+	}
+	c.Kind = NPZ
+	for _, e := range entries {
+		c.add(e.Name(), entry{bytes: file, zipped: &e})
+	}
+	if entries == nil || slices.ContainsFunc(c.Members, func(m Ref) bool { return m.entry.isNPY() }) {
+		return nil
+	}
+	if slices.ContainsFunc(entries, func(e npz.Entry) bool { return strings.HasSuffix(e.File, "/data.pkl") }) {
+		return errors.New("is a PyTorch checkpoint, whose pickle is never loaded; save it with safetensors.torch.save_file")
+	}
+	return fmt.Errorf("is a zip archive with no .npy in it (%s); save a spreadsheet as CSV for from-text, or unzip anything else", Names(c.Members))
+}
+
+// isNPY reports whether a zipped entry is, or is named as, an array.
+func (e *entry) isNPY() bool {
+	if strings.HasSuffix(e.zipped.File, npy.Ending) {
+		return true
+	}
+	start, _ := e.contents().Peek(len(npy.Magic))
+	return string(start) == npy.Magic
+}
+
+func (c *Collection) listSafetensors(file source.Extent) error {
+	header, err := safetensors.Read(file.Reader())
+	if err != nil {
+		return err
+	}
+	c.Kind, c.Metadata = Safetensors, header.Metadata
+	for _, t := range header.Tensors {
+		c.add(t.Name, entry{bytes: file.Slice(t.Start, t.Bytes()), header: &t.Header})
+	}
+	c.sort()
+	return nil
+}
+
+// listArrays returns how many bytes follow the last array.
+func (c *Collection) listArrays(rest source.Extent) (extra int64) {
+	c.Kind = Arrays
+	for size := firstArraySize(rest); size > 0; size = firstArraySize(rest) {
+		c.add(strconv.Itoa(len(c.Members)), entry{bytes: rest.Slice(0, size)})
+		rest = rest.From(size)
+	}
+	return rest.Size
+}
+
+// firstArraySize is 0 if data does not begin as a .npy. An array whose end is
+// unknown gets all the rest, and opening it says why.
+func firstArraySize(data source.Extent) int64 {
+	header, length, err := npy.ReadHeader(bufio.NewReaderSize(data.Reader(), 256))
+	switch {
+	case errors.Is(err, npy.ErrNoMagic):
+		return 0
+	case err != nil || header.Type.Class == npy.Object:
+		return data.Size
+	}
+	return length + min(header.Bytes(), data.Size-length)
+}
+
+func (in *input) hasSeveralArrays() bool {
+	if in.whole == nil {
+		return false
+	}
+	first := firstArraySize(*in.whole)
+	return first > 0 && firstArraySize(in.whole.From(first)) > 0
+}
+
+func (e *entry) contents() *bufio.Reader {
+	if e.zipped == nil {
+		return bufio.NewReader(e.bytes.Reader())
+	}
+	return bufio.NewReader(e.zipped.Open(e.bytes.Reader(), 0))
+}
+
+// from returns the entry's bytes after the first skip.
+func (o *Opener) from(e *entry, skip int64) source.Storage {
+	z := e.zipped
+	if z == nil {
+		return e.bytes.From(skip)
+	}
+	stream := &source.Stream{Name: e.bytes.Name, Reader: z.Open(e.bytes.Reader(), skip), Size: z.Size - skip, Exact: true}
+	if !z.Deflated {
+		stream.InPlace = new(e.bytes.Slice(z.Start+skip, stream.Size))
+	}
+	o.members = append(o.members, stream)
+	return stream
+}
+
+func (o *Opener) openMember(ref Ref) (*Operand, error) {
+	if _, err := o.input(ref.Path); err != nil {
+		return nil, err
+	}
+	e := ref.entry
+	switch name := e.bytes.Name; {
+	case e.header != nil:
+		return stored(name, *e.header, e.bytes), nil
+	case e.zipped != nil && !e.isNPY(): // as np.load gives it
+		return stored(name, npy.Header{Type: npy.Foreign("bytes", 8), Shape: tensor.Shape{e.size()}}, o.from(e, 0)), nil
+	}
+	operand, length, err := readHeader(e.bytes.Name, e.contents())
+	if err != nil || operand.Type.Class == npy.Object {
+		return operand, err
+	}
+	if operand.Storage = o.from(e, length); e.size()-length != operand.Bytes() {
+		err = o.judgeNPY(operand)(e.size()-length, nil)
+	}
+	return operand, err
+}
+
+// Verbatim returns a member as uint8: its bytes just as they are stored, with
+// any .npy header of its own, but inflated.
+func (o *Opener) Verbatim(member Ref) (*Operand, error) {
+	in, err := o.input(member.Path)
+	switch {
+	case err != nil:
+		return nil, err
+	case member.entry != nil:
+		return Dense(member.entry.bytes.Name, tensor.Uint8, tensor.Shape{member.entry.size()}, o.from(member.entry, 0)), nil
+	}
+	if err := in.settle(o.Progress); err != nil {
+		return nil, err
+	}
+	return Dense(in.name, tensor.Uint8, tensor.Shape{in.whole.Size}, *in.whole), nil
+}
+
+// Described returns a member's header if that is kept apart from its bytes, or nil.
+func (r Ref) Described() *npy.Header {
+	if r.entry == nil {
+		return nil
+	}
+	return r.entry.header
+}
+
+// Zipped returns a member's entry in a .npz, or nil.
+func (r Ref) Zipped() *npz.Entry {
+	if r.entry == nil {
+		return nil
+	}
+	return r.entry.zipped
+}

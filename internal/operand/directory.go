@@ -1,0 +1,91 @@
+package operand
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tensorctl/internal/npy"
+	"tensorctl/internal/source"
+)
+
+var otherTensorEndings = []string{".npz", ".safetensors", ".pt", ".bin", ".raw"}
+
+// walk is a directory being listed.
+type walk struct {
+	*Collection
+	unread []string // what is no member but may hold tensors
+}
+
+func (o *Opener) directory(ref Ref, apart string) (*Collection, error) {
+	if c := o.directories[ref.Path]; c != nil {
+		return c, nil
+	}
+	w, avoided := walk{Collection: &Collection{Path: ref.Path, name: ref.Path}}, []fs.FileInfo{ref.info}
+	if other, err := os.Stat(apart); err == nil {
+		avoided = append(avoided, other)
+	}
+	if err := w.add("", avoided); err != nil {
+		return nil, err
+	}
+	if w.unread != nil {
+		o.Warn(fmt.Sprintf("%s: only .npy files are read, which leaves out %s", ref.Path, few(w.unread, len(w.unread))))
+	}
+	w.sort()
+	for i := 1; i < len(w.Members); i++ {
+		if a, b := w.Members[i-1], w.Members[i]; a.Name == b.Name {
+			return nil, fmt.Errorf("%s and %s are both called %s; rename one", a.Arg, b.Arg, a.Name)
+		}
+	}
+	if o.directories == nil {
+		o.directories = map[string]*Collection{}
+	}
+	o.directories[ref.Path] = w.Collection
+	return w.Collection, nil
+}
+
+// add adds what is under one directory. It follows symbolic links, as build
+// systems make trees of them.
+func (w *walk) add(prefix string, avoided []fs.FileInfo) error {
+	entries, err := os.ReadDir(w.join(prefix))
+	if err != nil {
+		return source.Named(w.join(prefix), err)
+	}
+	for _, entry := range entries {
+		relative := prefix + entry.Name()
+		path, ending := w.join(relative), filepath.Ext(relative)
+		info, err := os.Stat(path)
+		switch {
+		case err == nil && info.IsDir():
+			if slices.ContainsFunc(avoided, func(other fs.FileInfo) bool { return os.SameFile(other, info) }) {
+				continue // a link back up the tree, or the directory that is kept apart
+			}
+			if err := w.add(relative+"/", append(avoided, info)); err != nil {
+				return err
+			}
+		case strings.HasPrefix(entry.Name(), "._"): // macOS keeps another file's attributes there
+		case strings.EqualFold(ending, npy.Ending):
+			member := Ref{Arg: path, Path: path, Member: true, Name: strings.TrimSuffix(relative, ending)}
+			if err == nil { // or else Open reports it
+				member.Size = info.Size()
+			}
+			w.Members = append(w.Members, member)
+		case errors.Is(err, fs.ErrNotExist):
+			w.unread = append(w.unread, relative+" (a broken link)")
+		case err != nil:
+			return source.Named(path, err)
+		case slices.Contains(otherTensorEndings, strings.ToLower(ending)):
+			w.unread = append(w.unread, relative)
+		}
+	}
+	return nil
+}
+
+// join does not clean the path, since link/.. need not be where link is.
+func (c *Collection) join(relative string) string {
+	return filepath.FromSlash(strings.TrimRight(filepath.ToSlash(c.Path), "/") + "/" + relative)
+}

@@ -1,0 +1,142 @@
+package output
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"tensorctl/internal/atomicfile"
+	"tensorctl/internal/npy"
+	"tensorctl/internal/npz"
+	"tensorctl/internal/safetensors"
+)
+
+// WriteCollection writes tensors of different names, in a form that IsCollection.
+// Only safetensors holds metadata. What it cannot hold is refused before any Fill is called.
+func WriteCollection(options Options, members []Tensor, metadata safetensors.Metadata) error {
+	if err := options.settle(); err != nil {
+		return named(options.Path, err)
+	}
+	for _, m := range members {
+		_, err := m.Shape.Bytes(m.Type.Size)
+		if err = cmp.Or(err, checkMember(options.Form, m)); err != nil {
+			return fmt.Errorf("%s: cannot hold %.200s: %w", options.Path, m.Name, err)
+		}
+	}
+	if options.Form == Directory {
+		return writeDirectory(options, members)
+	}
+	d, err := open(options.Path, nil, atomicfile.Create)
+	if err != nil {
+		return err
+	}
+	defer d.discard()
+	c := container{d, options, members}
+	switch options.Form {
+	case NPZ:
+		err = c.writeNPZ()
+	case Safetensors:
+		err = c.writeSafetensors(metadata)
+	default:
+		err = c.writeInTurn(nil)
+	}
+	if err != nil {
+		return err
+	}
+	return d.commit(options)
+}
+
+func checkMember(form Form, m Tensor) error {
+	switch form {
+	case NPZ:
+		return npz.CheckName(m.zipName())
+	case Safetensors:
+		return m.describe().Check()
+	case Directory:
+		return CheckPath(m.Name)
+	}
+	return nil
+}
+
+func (t Tensor) zipName() string {
+	if t.Verbatim != nil && t.Verbatim.File != "" {
+		return t.Verbatim.File
+	}
+	return t.Name + npy.Ending
+}
+
+func (t Tensor) describe() safetensors.Tensor {
+	return safetensors.Tensor{Name: t.Name, Header: npy.Header{Type: t.Type, Shape: t.Shape}}
+}
+
+// container is a collection that is one file.
+type container struct {
+	*destination
+	options Options
+	members []Tensor
+}
+
+// reserveFor claims room for the members and so many bytes more.
+func (c container) reserveFor(size int64) error {
+	for _, m := range c.members {
+		size = sum(size, newOutput(c.name, c.options, m).size)
+	}
+	return c.reserve(size)
+}
+
+func (c container) writeInTurn(header []byte) error {
+	offset := int64(len(header))
+	if err := c.reserveFor(offset); err != nil {
+		return err
+	}
+	if _, err := c.writer.Write(header); err != nil {
+		return named(c.name, err)
+	}
+	for _, m := range c.members {
+		o := newOutput(c.name, c.options, m)
+		o.stream, o.anywhere, o.start = c.writer, c.anywhere(), offset+o.start
+		if err := o.fill(m); err != nil {
+			return err
+		}
+		offset += o.size
+	}
+	return nil
+}
+
+func (c container) writeSafetensors(metadata safetensors.Metadata) error {
+	h, byName := safetensors.Header{Metadata: metadata}, map[string]Tensor{}
+	for _, m := range c.members {
+		h.Tensors, byName[m.Name] = append(h.Tensors, m.describe()), m
+	}
+	header, err := h.Encode()
+	if err != nil {
+		return named(c.name, err)
+	}
+	c.members = nil
+	for _, t := range h.Tensors {
+		c.members = append(c.members, byName[t.Name])
+	}
+	return c.writeInTurn(header)
+}
+
+func (c container) writeNPZ() error {
+	if !c.options.Compress {
+		if err := c.reserveFor(0); err != nil {
+			return err
+		}
+	}
+	archive := npz.NewWriter(c.writer, c.anywhere())
+	for _, m := range c.members {
+		var unfilled error // which is named already
+		err := archive.Add(m.zipName(), c.options.Compress, func(w io.Writer) error {
+			o := newOutput(c.name, c.options, m)
+			o.stream = w
+			unfilled = o.fill(m)
+			return unfilled
+		})
+		if err != nil {
+			return cmp.Or(unfilled, named(c.name, err))
+		}
+	}
+	return named(c.name, archive.Close())
+}

@@ -1,0 +1,82 @@
+package output
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+
+	"tensorctl/internal/atomicfile"
+	"tensorctl/internal/source"
+	"tensorctl/internal/stdio"
+)
+
+// destination is a file that appears when it is committed, or else a stream.
+type destination struct {
+	name   string
+	writer io.Writer
+	file   *atomicfile.File // nil for standard output
+}
+
+func isStdout(path string) bool { return path == "" || path == "-" }
+
+func nameOf(path string) string {
+	if isStdout(path) {
+		return "standard output"
+	}
+	return path
+}
+
+// open has create make the file, unless path stands for stdout. The caller must discard it.
+func open(path string, stdout io.Writer, create func(string) (*atomicfile.File, error)) (*destination, error) {
+	d := &destination{name: nameOf(path), writer: stdout}
+	if !isStdout(path) {
+		file, err := create(path)
+		if err != nil {
+			return nil, named(path, err)
+		}
+		d.file, d.writer = file, file.File
+	}
+	if pipe, ok := d.writer.(*os.File); ok && d.anywhere() == nil {
+		stdio.GrowPipe(pipe)
+	}
+	return d, nil
+}
+
+// anywhere is nil if the destination can be written only in order.
+func (d *destination) anywhere() io.WriterAt {
+	if d.file == nil || d.file.InPlace {
+		return nil
+	}
+	return d.file
+}
+
+func (d *destination) reserve(size int64) error {
+	if d.file == nil || size == 0 {
+		return nil
+	}
+	return named(d.name, d.file.Reserve(size))
+}
+
+func (d *destination) commit(options Options) error {
+	if d.file == nil {
+		return nil
+	}
+	return named(d.name, d.file.Commit(options.Sync(d.file.Replaces)))
+}
+
+// discard drops a file that was not committed.
+func (d *destination) discard() {
+	if d.file != nil {
+		d.file.Discard()
+	}
+}
+
+func named(name string, err error) error {
+	err = source.Named(name, err)
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
+		return fmt.Errorf("%w; make space or write elsewhere", err)
+	}
+	return err
+}

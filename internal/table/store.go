@@ -1,0 +1,140 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"unsafe"
+
+	"tensorctl/internal/source"
+	"tensorctl/internal/tensor"
+)
+
+// batch is how many words are written at once.
+const batch = 32 << 10
+
+// store keeps numbers exactly, before their dtype is known. They are float64
+// until one needs more, and then all are rewritten.
+type store struct {
+	stored  tensor.DType // 0 for the first
+	kept    source.Buffer
+	pending []uint64
+	err     error
+
+	kind tensor.Kind // the latest that a number has had
+	// The rest is about the integers.
+	negative, aboveSigned, huge bool
+}
+
+func (s *store) form() tensor.DType { return cmp.Or(s.stored, tensor.Float64) }
+
+func (s *store) add(v *value) {
+	if usual := v.kind <= s.kind && s.stored == 0 && v.size < 1<<53 && !v.huge; !usual {
+		s.widen(v)
+	}
+	s.negative = s.negative || v.negative()
+	switch {
+	case s.stored == 0:
+		s.addAll(math.Float64bits(v.re))
+	case s.stored == tensor.Complex128:
+		s.addAll(math.Float64bits(v.re), math.Float64bits(v.im))
+	case v.negative():
+		s.addAll(-v.size)
+	default:
+		s.addAll(v.size)
+	}
+}
+
+// addAll takes words that need no widening.
+func (s *store) addAll(words ...uint64) {
+	if s.pending = append(s.pending, words...); len(s.pending) >= batch {
+		s.flush()
+	}
+}
+
+// widen makes room for v.
+func (s *store) widen(v *value) {
+	s.kind = max(s.kind, v.kind)
+	s.negative = s.negative || v.negative()
+	s.aboveSigned = s.aboveSigned || v.size > 1<<63 || v.size == 1<<63 && !v.negative()
+	s.huge = s.huge || v.huge
+
+	var needed tensor.DType
+	switch integers := s.integers(); {
+	case s.kind == tensor.Complex:
+		needed = tensor.Complex128
+	case s.kind == tensor.Integer && (s.stored != 0 || v.size >= 1<<53):
+		needed = integers
+	}
+	if needed != s.stored {
+		s.rewrite(needed)
+	}
+}
+
+// integers returns the dtype that holds them all, or 0.
+func (s *store) integers() tensor.DType {
+	switch {
+	case s.huge || s.aboveSigned && s.negative:
+		return 0
+	case s.aboveSigned:
+		return tensor.Uint64
+	}
+	return tensor.Int64
+}
+
+func (s *store) rewrite(to tensor.DType) {
+	old, from := s.finish(), s.stored
+	defer old.Close() //nolint:errcheck // it was only read back
+	s.kept, s.stored = source.Buffer{}, to
+	chunk := make([]byte, 8*batch)
+	for offset := int64(0); offset < old.Size && s.err == nil; offset += int64(len(chunk)) {
+		chunk = chunk[:min(old.Size-offset, 8*batch)]
+		s.err = old.Fill(chunk, offset)
+		for _, word := range tensor.Elements[uint64](chunk) {
+			if s.pending = append(s.pending, recode(word, from, to)); to == tensor.Complex128 {
+				s.pending = append(s.pending, 0)
+			}
+		}
+		s.flush()
+	}
+}
+
+func recode(word uint64, from, to tensor.DType) uint64 {
+	switch toInteger := to.Kind() == tensor.Integer; {
+	case from == 0 && toInteger:
+		return uint64(int64(math.Float64frombits(word)))
+	case from == 0 || toInteger:
+		return word
+	case from == tensor.Uint64:
+		return math.Float64bits(float64(word))
+	}
+	return math.Float64bits(float64(int64(word)))
+}
+
+func (s *store) flush() {
+	if s.err == nil && len(s.pending) > 0 {
+		_, s.err = s.kept.Write(unsafe.Slice((*byte)(unsafe.Pointer(&s.pending[0])), 8*len(s.pending)))
+	}
+	s.pending = s.pending[:0]
+}
+
+func (s *store) finish() source.Extent {
+	s.flush()
+	return s.kept.Extent()
+}
+
+// dtype returns the one that the numbers have on their own.
+func (s *store) dtype() (tensor.DType, error) {
+	switch s.kind {
+	case tensor.Boolean:
+		return tensor.Bool, nil
+	case tensor.Complex:
+		return tensor.Complex128, nil
+	case tensor.Integer:
+		if s.integers() == 0 {
+			return 0, errors.New("its integers fit neither int64 nor uint64; give --dtype f64 to round them")
+		}
+		return s.integers(), nil
+	}
+	return tensor.Float64, nil
+}
