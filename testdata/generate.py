@@ -1,7 +1,7 @@
 """Writes the files in numpy/, from which the tests take NumPy's answers.
 
-Run it in this directory with NumPy 2 and ml_dtypes installed. The tests only
-read the files, so they need neither.
+Run it in this directory with NumPy 2, ml_dtypes and safetensors installed. The
+tests only read the files, so they need none of those.
 """
 import io
 import itertools
@@ -11,6 +11,7 @@ import zipfile
 
 import ml_dtypes
 import numpy as np
+import safetensors.numpy
 
 OUT = pathlib.Path("numpy")
 BF16 = np.dtype(ml_dtypes.bfloat16)
@@ -205,9 +206,81 @@ def write_printed_halves():
     (OUT / "float16-digits.txt").write_text("".join(f"{b:#06x} {np.uint16(b).view('f2')!s}\n" for b in bits))
 
 
+class Pipe(io.BytesIO):
+    def seek(self, *_):
+        raise OSError
+
+
+def write_collections():
+    """The same members in each kind of container, and some that tensorctl can only copy."""
+    members = {
+        "layer10.weight": np.arange(24, dtype="f4").reshape(2, 3, 4) / 7, "layer2.norm": np.array([1, 0.1]),
+        "dense/kernel:0": np.array([True, False]), "größe": np.array(7, "u2"), "ids": np.arange(5), "none": np.zeros((0, 2), "c8")}
+    np.savez(OUT / "model.npz", **members)
+    np.savez(pipe := Pipe(), **members)
+    (OUT / "model-piped.npz").write_bytes(pipe.getvalue())
+    np.savez_compressed(OUT / "model-deflated.npz", **members | {"layer10.weight": np.asfortranarray(members["layer10.weight"], ">f4")})
+    safetensors.numpy.save_file(members, OUT / "model.safetensors")
+    eighths = np.array([1, -2, 0.5, 448], ml_dtypes.float8_e4m3fn)
+    safetensors.numpy.save_file({"q": eighths, "scale": np.array([0.5], "f4")}, OUT / "float8.safetensors", {"note": 'a "<b>"\n\u00e9'})
+    np.savez(OUT / "mixed.npz", labels=np.array(["a", "bc"]), objects=np.array([None]), x=np.ones(2, "f4"))
+    with zipfile.ZipFile(OUT / "mixed.npz", "a") as archive:
+        archive.writestr(zipfile.ZipInfo("notes.txt"), "hello")
+    np.savez(OUT / "escaping.npz", **{"../outside": np.ones(1), "inside": np.ones(1)})
+
+
+INDEXES = ["1", "-1, 1:3", "::-1", "..., ::-3", ":, None, 2", "2:1", "1:99, ..., -2", "1, 2, 3", "-99:, 99::-2", "None, ..., None",
+           ":-1:2, -2::-1", "()", "0][::-1][1", f"{2**70}::{-2**70}"]
+
+
+def write_shapes():
+    """shapes.npz holds operands as DTYPE, and under the arguments of a command, split by |, what it must give."""
+    random = np.random.default_rng(11)
+    with zipfile.ZipFile(OUT / "shapes.npz", "w") as archive:
+        put = archive_writer(archive)
+        # Quarters sum exactly in any order.
+        operands = {dtype.name: (random.integers(0, 9, (3, 4, 5)) / 4 + (dtype.kind == "c") * 0.5j).astype(dtype) for dtype in DTYPES}
+        operands["int8"] -= 1
+        operands["float32"][1, 2, 3:] = np.nan, -np.inf
+        for name, array in operands.items():
+            put(name, array)
+        x = np.arange(60, dtype="i2").reshape(3, 4, 5) * 501
+        put("x", np.asfortranarray(x, ">i2"))
+        for index in INDEXES:
+            put(f"convert|x[{index}]", np.array(eval(f"x[{index}]"), order="C"))
+        put("transpose|x|--axes|2,0,-2", x.transpose(2, 0, 1).copy())
+        put("reshape|x[::-1]|--shape|-1,6", x[::-1].reshape(-1, 6))
+        put("view|x|-t|u8", x.view("u1"))
+        put("view|x[..., 1:]|-t|f64", x[..., 1:].copy().view("f8"))
+        put("view|uint8[0, 1, 1:]|-t|u32", operands["uint8"][0, 1, 1:].copy().view("u4"))
+        put("concat|x|x[:, :1]|--axis|1", np.concatenate([x, x[:, :1]], 1))
+        put("stack|x[0]|x[2]|--axis|-1", np.stack([x[0], x[2]], -1))
+        put("concat|int8|uint8|float16", np.concatenate([operands[name] for name in ("int8", "uint8", "float16")]))
+        for name in ("bool", "int8", "uint64", "float16", "float32", "complex128"):
+            for how in "sum mean var std norm min max argmin argmax any all".split():
+                if name == "complex128" and how[-3:] in ("min", "max"):
+                    continue
+                function = np.linalg.norm if how == "norm" else getattr(np, how)
+                for axis in (None, 1) if how.startswith("arg") else (None, 1, (0, 2)):
+                    result = np.array(function(operands[name], axis=axis, keepdims=axis == 1))
+                    result[np.isnan(result)] = np.nan if result.dtype.kind == "f" else 0
+                    put(f"reduce|{how}|{name}" + {None: "", 1: "|--axis|1|--keepdims", (0, 2): "|--axis|0,2"}[axis], result)
+
+
+def write_tables():
+    """table-NAME.txt is what np.savetxt writes for table.npy, or table-complex.npy."""
+    x = np.random.default_rng(13).normal(size=(6, 3)) * [1, 1e-300, 1e20]
+    x[1] = np.nan, -np.inf, -0.0
+    np.save(OUT / "table", x)
+    np.savetxt(OUT / "table-default.txt", x)
+    np.savetxt(OUT / "table-header.txt", x, "%30.17g", ", ", "\r\n", "run 2\nx, y, z", "end")
+    np.save(OUT / "table-complex", x[2:, :2] - 1j * x[2:, 1:])
+    np.savetxt(OUT / "table-complex.txt", x[2:, :2] - 1j * x[2:, 1:])
+
+
 if __name__ == "__main__":
     OUT.mkdir(exist_ok=True)
     with np.errstate(all="ignore"):
         for write in (write_files, write_operations, write_formulas, write_promotions, write_ranges, write_random,
-                      write_histogram, write_printed_halves):
+                      write_histogram, write_printed_halves, write_collections, write_shapes, write_tables):
             write()

@@ -127,8 +127,8 @@ func (a *Arranger) alike(parts []*operand.Operand, shape tensor.Shape, want tens
 	if _, err := shape.Bytes(int64(dtype.Size())); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(tensors, func(t *source.Tensor) bool { return !t.DType.FitsFloat64() }); i >= 0 && want == 0 && dtype.Kind() > tensor.Integer {
-		a.Warn(fmt.Sprintf("%s: the other dtypes promote its %s to %s, which rounds beyond 2^53; choose a --dtype", parts[i].Name, tensors[i].DType, dtype))
+	if want == 0 && dtypes[len(dtypes)-1] == tensor.Uint64 && dtype == tensor.Float64 {
+		a.Warn("uint64 and signed integers promote to float64, which rounds beyond 2^53; choose a --dtype")
 	}
 	if err := a.spoolShared(tensors); err != nil {
 		return nil, err

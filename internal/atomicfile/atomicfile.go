@@ -53,7 +53,7 @@ func CreateWithParents(path string) (*File, error) {
 // parent does not clean the path, since link/.. need not be where link is.
 func parent(path string) string {
 	dir, _ := filepath.Split(path)
-	return cmp.Or(strings.TrimRight(dir, "/"+string(filepath.Separator)), dir, ".")
+	return cmp.Or(strings.TrimRightFunc(dir, func(r rune) bool { return r == '/' || r == filepath.Separator }), dir, ".")
 }
 
 type unnamedOpener func(dir string, perm fs.FileMode) (*os.File, error)

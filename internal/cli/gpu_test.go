@@ -50,7 +50,7 @@ func TestPipelineOnTheGPUGivesTheCPUsBytesAndWarnings(t *testing.T) {
 	}
 }
 
-func TestGoldenCommandsOnTheGPUGiveTheCPUsOutput(t *testing.T) {
+func TestOtherCommandsOnTheGPUGiveTheCPUsOutput(t *testing.T) {
 	t.Chdir(t.TempDir())
 	driver, shape := gpuAnd(t, "40,50", "4000,5000")
 	succeed(t, "", "random", "normal", "0", "1", "--seed", "1", "--shape", shape, "-o", "wide.npy")
@@ -58,6 +58,7 @@ func TestGoldenCommandsOnTheGPUGiveTheCPUsOutput(t *testing.T) {
 	for _, command := range []string{
 		"random normal 0 1 --seed 1 --shape " + shape, "hash wide.npy", "stats narrow.npy --hist --json",
 		"compare narrow.npy wide.npy --ignore-dtype --close", "compare narrow.npy wide.npy --ignore-dtype --rtol 3e-4 --json",
+		"reduce std narrow.npy --axis 0", "reduce argmax wide.npy --axis 1", "concat narrow.npy wide.npy[::-1] --axis 1",
 	} {
 		on := func(device string) outcome {
 			return tensorctl(driver, "", append(strings.Fields(command), "--device", device)...)

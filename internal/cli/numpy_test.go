@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -189,5 +190,48 @@ func TestHistogramIsNumPys(t *testing.T) {
 	must(t, json.Unmarshal([]byte(succeed(t, readFile(t, fixtures+"histogram-values.npy"), "stats", "-", "--hist", "--json")), &got))
 	if !reflect.DeepEqual(got.Hist, want) || len(want.Counts) == 0 {
 		t.Errorf("got %v, want %v", got.Hist, want)
+	}
+}
+
+func TestSlicesShapesAndReductionsAreNumPys(t *testing.T) {
+	archive := openFixture(t, "shapes.npz")
+	t.Chdir(t.TempDir())
+	tried := 0
+	for _, file := range archive.File {
+		name := strings.TrimSuffix(file.Name, ".npy")
+		content, args := member(t, archive, name), strings.Split(name, "|")
+		if len(args) == 1 {
+			must(t, os.WriteFile(name, []byte(content), 0o600))
+			continue
+		}
+		agree := identical
+		if slices.Contains([]string{"mean", "var", "std", "norm"}, args[1]) {
+			agree = nearly
+		}
+		for _, device := range []string{"cpu", "cuda"} {
+			expectFile(t, name+" on "+device, attempt("", append(args, "--device", device)...), content, agree)
+		}
+		piped := strings.Split(strings.ReplaceAll(name, "|x", "|-"), "|")
+		expectFile(t, name+" from a pipe", attempt(readFile(t, "x"), piped...), content, agree)
+		tried++
+	}
+	if tried < 190 {
+		t.Errorf("found only %d commands", tried)
+	}
+}
+
+func TestTextIsReadAsItWasWritten(t *testing.T) {
+	for text, want := range map[string]string{"table-default": "table", "table-header": "table", "table-complex": "table-complex"} {
+		expectFile(t, text, attempt("", "from-text", fixtures+text+".txt"), readFile(t, fixtures+want+".npy"), identical)
+	}
+	archive := openFixture(t, "operations.npz")
+	for _, dtype := range tensor.DTypes() {
+		want := succeed(t, member(t, archive, dtype.String()), "stack", "-", "-[::-1]")
+		for _, format := range []string{"csv", "json", "text"} {
+			got := attempt(succeed(t, want, "print", "-", "--format", format), "from-text", "-", "-t", dtype.String())
+			if expectFile(t, dtype.String()+" as "+format, got, want, identical); got.stderr != "" {
+				t.Errorf("%s as %s: %s", dtype, format, got.stderr)
+			}
+		}
 	}
 }

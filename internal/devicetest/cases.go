@@ -17,7 +17,7 @@ import (
 // summary. Each has n*n elements, which for two operands is every pair of n samples.
 func All(n int) []Case {
 	return slices.Concat(primitives(n), conversions(n*n), ranges(n*n), operations(n), withConstants(n*n),
-		distributions(n*n), statistics(n*n), comparisons(n))
+		distributions(n*n), statistics(n*n), comparisons(n), reductions(n*n))
 }
 
 var policies = []convert.Policy{convert.Error, convert.Warn, convert.Wrap, convert.Saturate}

@@ -3,9 +3,11 @@ package devicetest
 import (
 	"fmt"
 	"math/big"
+	"slices"
 
 	"tensorctl/internal/compare"
 	"tensorctl/internal/formula"
+	"tensorctl/internal/kernel"
 	"tensorctl/internal/random"
 	"tensorctl/internal/reduce"
 	"tensorctl/internal/tensor"
@@ -36,6 +38,23 @@ func statistics(n int) []Case {
 		cases = append(cases,
 			Case{Name: fmt.Sprint("stats/", dtype), Program: reduce.StatsProgram(dtype), N: n, Inputs: inputs, LooseNaN: tensor.Float64},
 			Case{Name: fmt.Sprint("histogram/", dtype), Program: reduce.SizeProgram(dtype), N: n, Inputs: inputs, LooseNaN: tensor.Float64})
+	}
+	return cases
+}
+
+// reductions leaves out those that share another's program.
+func reductions(n int) []Case {
+	var cases []Case
+	for _, reduction := range reduce.Reductions {
+		for _, dtype := range tensor.DTypes() {
+			if program := reduction.Program(dtype); program != nil && !slices.Contains([]string{"var", "std"}, reduction.Name) {
+				c := Case{Name: fmt.Sprint("reduce/", reduction.Name, "/", dtype), Program: program, N: n, Inputs: [][]byte{Samples(dtype, n, 0)}}
+				if program.Outputs[0] == kernel.F64 {
+					c.LooseNaN = tensor.Float64
+				}
+				cases = append(cases, c)
+			}
+		}
 	}
 	return cases
 }

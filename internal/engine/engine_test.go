@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"tensorctl/internal/convert"
 	"tensorctl/internal/cpu"
 	"tensorctl/internal/kernel"
+	"tensorctl/internal/layouttest"
 	"tensorctl/internal/source"
 	"tensorctl/internal/tensor"
 )
@@ -58,13 +58,6 @@ func (c *collector) Take(start int64, out [][]byte) (func() error, error) {
 	}, nil
 }
 
-func stream(data []byte, size int) *source.Stream {
-	return &source.Stream{
-		Reader: iotest.HalfReader(bytes.NewReader(data)), Size: int64(size),
-		Mismatch: func(got int64, _ []byte) error { return fmt.Errorf("%d bytes of %d", got, size) },
-	}
-}
-
 // randomInput returns a tensor that broadcasts to shape, and what a naive walk finds in it.
 func randomInput(random *rand.Rand, shape tensor.Shape, order tensor.Order) (*source.Tensor, []byte) {
 	own := slices.Clone(shape[random.IntN(len(shape)+1)*random.IntN(2):])
@@ -74,12 +67,9 @@ func randomInput(random *rand.Rand, shape tensor.Shape, order tensor.Order) (*so
 		}
 	}
 	dtypes := []tensor.DType{tensor.Uint8, tensor.Int16, tensor.Float32, tensor.Complex64, tensor.Complex128}
-	t := &source.Tensor{DType: dtypes[random.IntN(len(dtypes))], Layout: tensor.Dense(own, tensor.Order(random.IntN(2)))}
-	size := int64(t.DType.Size())
-	data := make([]byte, own.Count()*size)
-	for i := range data {
-		data[i] = byte(random.Uint32())
-	}
+	dtype := dtypes[random.IntN(len(dtypes))]
+	size := int64(dtype.Size())
+	data := layouttest.Noise(random, own.Count()*size)
 
 	var want []byte
 	for flat := range shape.Count() {
@@ -87,27 +77,16 @@ func randomInput(random *rand.Rand, shape tensor.Shape, order tensor.Order) (*so
 		for axis, n := range own {
 			index[axis] %= n
 		}
-		want = append(want, data[t.Layout.At(index)*size:][:size]...)
+		want = append(want, data[tensor.Dense(own, tensor.C).At(index)*size:][:size]...)
 	}
-	if t.BigEndian = random.IntN(3) == 0; t.BigEndian {
-		t.DType.SwapBytes(data)
-	}
-	if t.Storage = source.Memory(data); random.IntN(3) == 0 {
-		t.Storage = stream(data, len(data))
-	}
-	return t, want
+	return layouttest.Store(random, dtype, own, data), want
 }
 
 func TestAnyLayoutsGiveWhatANaiveWalkDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	reached := map[string]int{}
 	for trial := range 400 {
-		job := Job{Order: tensor.Order(random.IntN(2))}
-		for range random.IntN(5) {
-			if n := []int64{1, 2, 3, 5, 17, 64, 300, 1100}[random.IntN(8)]; job.Shape.Count()*n < 40000 {
-				job.Shape = append(job.Shape, n)
-			}
-		}
+		job := Job{Order: tensor.Order(random.IntN(2)), Shape: layouttest.Shape(random, 40000)}
 		b := kernel.NewBuilder()
 		var want [][]byte
 		for range 1 + random.IntN(2) {
@@ -158,7 +137,7 @@ func TestThreadsChangeNeitherTalliesNorTheFirstFailure(t *testing.T) {
 		}
 
 		job, data := narrowing(convert.Error, 10000, 4321)
-		job.Inputs[0].Storage = stream(data[:9000], len(data)) // fails too, but later
+		job.Inputs[0].Storage = layouttest.Stream(data[:9000], len(data)) // fails too, but later
 		sink := collect(job)
 		sink.ordered = true
 		_, err := e.Run(job, sink)

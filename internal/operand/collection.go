@@ -45,11 +45,10 @@ func (o *Opener) List(ref Ref, apart string) (*Collection, error) {
 	case ref.info != nil && ref.info.IsDir():
 		return o.directory(ref, apart)
 	}
-	in, err := o.input(ref.Path)
-	if err != nil || !in.isArchive() && !in.hasSeveralArrays() {
-		return nil, nil //nolint:nilerr // Open reports it
+	if in, err := o.input(ref.Path); err == nil && (in.isArchive() || in.hasSeveralArrays()) {
+		return o.container(ref)
 	}
-	return o.container(ref)
+	return nil, nil // Open reports any failure
 }
 
 // Settle copies a stream, so that List can tell whether it has several arrays.

@@ -12,7 +12,7 @@ import (
 // In this file, float64(x*y) keeps a product from being fused with its sum.
 
 // shortRow is the length under which a plain loop beats setting up a vector one.
-const shortRow = 64
+const shortRow = 32
 
 // floatSum is a sum and what rounding has taken from it.
 type floatSum struct{ rounded, lost float64 }
@@ -36,14 +36,14 @@ func (f floatSums) sum(x []float64, origin float64) (sum float64) {
 	return sum
 }
 
-func (f floatSums) rows(into []floatSum, x []float64) {
+func (f floatSums) Rows(into []floatSum, x []float64) {
 	n := len(x) / len(into)
 	for i := range into {
 		into[i] = floatSum{rounded: f.sum(x[i*n:][:n], 0)}
 	}
 }
 
-func (floatSums) columns(into []floatSum, x []float64) {
+func (floatSums) Columns(into []floatSum, x []float64) {
 	clear(into)
 	n := len(into)
 	for ; len(x) >= 4*n; x = x[4*n:] {
@@ -59,8 +59,8 @@ func (floatSums) columns(into []floatSum, x []float64) {
 	}
 }
 
-// merge is Knuth's two-sum.
-func (floatSums) merge(into, later []floatSum, _, _ int64) {
+// Merge is Knuth's two-sum.
+func (floatSums) Merge(into, later []floatSum, _, _ int64) {
 	for i, s := range later {
 		a, b := into[i].rounded, s.rounded
 		sum := a + b
@@ -88,7 +88,7 @@ func (s intSum) big() *big.Int {
 // intSums takes its numbers for uint64 unless signed is all ones.
 type intSums struct{ signed int64 }
 
-func (f intSums) rows(into []intSum, x []int64) {
+func (f intSums) Rows(into []intSum, x []int64) {
 	n := len(x) / len(into)
 	for i := range into {
 		var sum intSum
@@ -99,7 +99,7 @@ func (f intSums) rows(into []intSum, x []int64) {
 	}
 }
 
-func (f intSums) columns(into []intSum, x []int64) {
+func (f intSums) Columns(into []intSum, x []int64) {
 	clear(into)
 	for ; len(x) > 0; x = x[len(into):] {
 		for i, v := range x[:len(into)] {
@@ -108,7 +108,7 @@ func (f intSums) columns(into []intSum, x []int64) {
 	}
 }
 
-func (intSums) merge(into, later []intSum, _, _ int64) {
+func (intSums) Merge(into, later []intSum, _, _ int64) {
 	for i, s := range later {
 		into[i] = into[i].plus(s.high, s.low)
 	}
@@ -120,7 +120,7 @@ type spread struct{ first, mean, squares float64 }
 
 type spreads struct{ floatSums }
 
-func (f spreads) rows(into []spread, x []float64) {
+func (f spreads) Rows(into []spread, x []float64) {
 	n := len(x) / len(into)
 	for i := range into {
 		row := x[i*n:][:n]
@@ -140,7 +140,7 @@ func (f spreads) rows(into []spread, x []float64) {
 	}
 }
 
-func (spreads) columns(into []spread, x []float64) {
+func (spreads) Columns(into []spread, x []float64) {
 	n := len(into)
 	for i, v := range x[:n] {
 		into[i] = spread{first: v}
@@ -161,8 +161,8 @@ func (spreads) columns(into []spread, x []float64) {
 	}
 }
 
-// merge is Chan, Golub and LeVeque's.
-func (spreads) merge(into, later []spread, earlier, count int64) {
+// Merge is Chan, Golub and LeVeque's.
+func (spreads) Merge(into, later []spread, earlier, count int64) {
 	share := float64(count) / float64(earlier+count)
 	weight := share * float64(earlier)
 	for i, b := range later {
@@ -182,7 +182,7 @@ type greatestKeys[N number] struct {
 	positional bool        // or else the index may be wrong
 }
 
-func (f greatestKeys[N]) rows(into []extreme, x []N) {
+func (f greatestKeys[N]) Rows(into []extreme, x []N) {
 	n := len(x) / len(into)
 	for i := range into {
 		row := x[i*n:][:n]
@@ -200,7 +200,7 @@ func (f greatestKeys[N]) rows(into []extreme, x []N) {
 	}
 }
 
-func (greatestKeys[N]) columns(into []extreme, x []N) {
+func (greatestKeys[N]) Columns(into []extreme, x []N) {
 	for i, key := range x[:len(into)] {
 		into[i] = extreme{key: int64(key)}
 	}
@@ -216,7 +216,7 @@ func (greatestKeys[N]) columns(into []extreme, x []N) {
 	}
 }
 
-func (greatestKeys[N]) merge(into, later []extreme, earlier, _ int64) {
+func (greatestKeys[N]) Merge(into, later []extreme, earlier, _ int64) {
 	for i, b := range later {
 		if b.key > into[i].key {
 			into[i] = extreme{b.key, earlier + b.index}

@@ -19,12 +19,12 @@ type state interface {
 
 // folding gathers numbers into states.
 type folding[N number, S state] interface {
-	// rows sets each state from a row of x, which has len(into) rows.
-	rows(into []S, x []N)
-	// columns sets each state from a column of x, which has len(into) columns.
-	columns(into []S, x []N)
-	// merge adds states of count numbers to states of the earlier ones, which are at least one.
-	merge(into, later []S, earlier, count int64)
+	// Rows sets each state from a row of x, which has len(into) rows.
+	Rows(into []S, x []N)
+	// Columns sets each state from a column of x, which has len(into) columns.
+	Columns(into []S, x []N)
+	// Merge adds states of count numbers to states of the earlier ones, which are at least one.
+	Merge(into, later []S, earlier, count int64)
 }
 
 // walk is a dense tensor whose neighbouring axes of a kind are merged. They are
@@ -139,12 +139,12 @@ func (g *gatherer[N, S]) fold(p *partial[N, S], x []N) {
 		into, numbers := p.states[first:], x[:s.matrices*size]
 		switch x = x[len(numbers):]; {
 		case s.columns == 1:
-			g.rows(into, numbers)
+			g.Rows(into, numbers)
 		case s.columns < narrow:
-			g.rows(into, p.turn(numbers, int(s.rows), int(s.columns)))
+			g.Rows(into, p.turn(numbers, int(s.rows), int(s.columns)))
 		default:
 			for i := range s.matrices {
-				g.columns(into[i*s.columns:][:s.columns], numbers[i*size:][:size])
+				g.Columns(into[i*s.columns:][:s.columns], numbers[i*size:][:size])
 			}
 		}
 	}
@@ -173,7 +173,7 @@ func (g *gatherer[N, S]) mergeIn(p *partial[N, S]) {
 			if into := plane[s.result:][:len(later)]; s.earlier == 0 {
 				copy(into, later)
 			} else {
-				g.merge(into, later, s.earlier, s.rows)
+				g.Merge(into, later, s.earlier, s.rows)
 			}
 			states = states[len(later):]
 		}

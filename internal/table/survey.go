@@ -67,6 +67,9 @@ func (r *reader) findSeparator() byte {
 			rows, widest = rows+1, max(widest, row.cells)
 			return rows < sampleRows
 		})
+		if separator != noSeparator && widest < 2 {
+			continue // it separates nothing
+		}
 		// Where few rows or none are all numbers, the choice decides only how good the error is.
 		if mixed <= whole {
 			mixed = 0

@@ -3,6 +3,7 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -76,9 +77,9 @@ func (c cell) errorf(format string, args ...any) error {
 
 // Read reads all of a text that is UTF-16 with a byte order mark, or has its digits in ASCII.
 func Read(text io.Reader, options Options) (t Table, err error) {
-	r := &reader{Options: options, scanner: newScanner(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))}
+	r := &reader{Options: options, scanner: newScanner(transform.NewReader(bufio.NewReaderSize(text, 128<<10), unicode.BOMOverride(transform.Nop)))}
 	t.Shape, err = r.read()
-	if err = cmp.Or(r.scanner.err, err); err == nil {
+	if err = cmp.Or(r.err, err); err == nil {
 		t.DType, err = r.conclude()
 	}
 	t.Storage, t.Stored, t.Notes = r.values.finish(), r.values.form(), r.notes
@@ -96,9 +97,8 @@ func (r *reader) read() (tensor.Shape, error) {
 	if r.fill(); bytes.IndexByte(r.ahead()[:min(len(r.ahead()), 4096)], 0) >= 0 {
 		return nil, errors.New("has NUL bytes, so it is binary, UTF-32, or UTF-16 with no byte order mark; save it as UTF-8")
 	}
-	if r.SkipLines != nil {
-		for i := int64(0); i < *r.SkipLines && r.skipLine(); i++ {
-		}
+	for more := r.SkipLines != nil; more && r.line <= *r.SkipLines; {
+		more = r.skipLine()
 	}
 	if !r.startRow() {
 		return nil, ErrEmpty
