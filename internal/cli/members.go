@@ -69,7 +69,7 @@ func (a *app) selectFrom(collection *operand.Collection, selection operand.Selec
 func (a *app) warnOfIdle(flag string, patterns []glob.Pattern, members []operand.Ref) {
 	for _, pattern := range patterns {
 		if !operand.MatchesAny(pattern, members) {
-			a.warn(fmt.Sprintf("%s %s adds no tensor", flag, pattern))
+			a.warn(fmt.Sprintf("%s %s applies to no tensor", flag, pattern))
 		}
 	}
 }

@@ -41,14 +41,14 @@ type Collection struct {
 func (o *Opener) List(ref Ref, apart string) (*Collection, error) {
 	switch {
 	case ref.Path == "" || ref.err != nil || ref.Raw != nil || ref.Member || ref.Indexed():
-		return nil, nil
+		return nil, nil //nolint:nilerr // Open reports it
 	case ref.info != nil && ref.info.IsDir():
 		return o.directory(ref, apart)
 	}
 	if in, err := o.input(ref.Path); err == nil && (in.isArchive() || in.hasSeveralArrays()) {
 		return o.container(ref)
 	}
-	return nil, nil // Open reports any failure
+	return nil, nil
 }
 
 // Settle copies a stream, so that List can tell whether it has several arrays.

@@ -154,7 +154,7 @@ func (o *Opener) Reads(file fs.FileInfo) bool {
 	return file != nil && slices.ContainsFunc(o.read[file.ModTime().UnixNano()], func(other fs.FileInfo) bool { return os.SameFile(file, other) })
 }
 
-// Release ends the use of the operands so far. It closes their pipes, since a
+// Release ends the use of the operands so far. It closes the pipes that were read, since a
 // process might wait to finish one before it opens the next. Anything else can
 // be opened again, and of a pipe there remain its header and any spool.
 func (o *Opener) Release() {
@@ -162,7 +162,9 @@ func (o *Opener) Release() {
 		_ = member.Close() // its spool was only read back
 	}
 	for _, in := range o.touched {
-		if in.closePipe(); in.handle != nil && in.collection == nil && in.path != stdinPath {
+		if in.reading != "" {
+			in.closePipe()
+		} else if in.handle != nil && in.collection == nil && in.path != stdinPath {
 			in.handle.Close()
 			delete(o.inputs, in.path)
 		}
@@ -177,7 +179,7 @@ func (o *Opener) Close() {
 		handle.Close()
 	}
 	for _, in := range o.inputs {
-		if in.spool != nil {
+		if in.closePipe(); in.spool != nil {
 			_ = in.spool.Close() // it was only read back
 		}
 	}
