@@ -107,26 +107,19 @@ func (a *Arranger) Bytes(t *source.Tensor) (source.Storage, error) {
 	return a.join([]*source.Tensor{&row}, 0)
 }
 
-// spoolShared copies the streams that cannot be read one after another: any that
-// is there twice, and several pipes, which one process may be writing all at once.
-func (a *Arranger) spoolShared(parts []*source.Tensor) error {
-	var pipes, twice []source.Storage
-	seen := map[*source.Stream]bool{}
+// spoolPipes copies them if there are several, or one twice. A process may be
+// writing them all at once, so they cannot be read one after another.
+func (a *Arranger) spoolPipes(parts []*source.Tensor) error {
+	var pipes []source.Storage
 	for _, part := range parts {
-		switch stream := source.Pending(part.Storage); {
-		case stream == nil:
-		case stream.Piped:
+		if stream := source.Pending(part.Storage); stream != nil && stream.Piped {
 			pipes = append(pipes, stream)
-		case seen[stream]:
-			twice = append(twice, stream)
-		default:
-			seen[stream] = true
 		}
 	}
-	if len(pipes) > 1 {
-		twice = append(twice, pipes...)
+	if len(pipes) < 2 {
+		return nil
 	}
-	return source.EachStream(twice, a.Engine.SpoolStream)
+	return source.EachStream(pipes, a.Engine.SpoolStream)
 }
 
 // join is source.Join of tensors in any layout, which share no stream.

@@ -48,8 +48,8 @@ func unlike(first, other *operand.Operand, rule string) error {
 	return fmt.Errorf("%s of shape %s and %s of shape %s do not fit together: %s", first.Name, first.Shape, other.Name, other.Shape, rule)
 }
 
-// Concat joins tensors along an axis. If their dtypes differ, each is converted
-// straight to want or, if that is 0, to the one that they all promote to.
+// Concat joins tensors, which may share no stream but a pipe, along an axis. If their
+// dtypes differ, each is converted straight to want or, if that is 0, to the one that they promote to.
 func (a *Arranger) Concat(parts []*operand.Operand, axis int, want tensor.DType) (*operand.Operand, error) {
 	if i := slices.IndexFunc(parts, func(part *operand.Operand) bool { return len(part.Shape) == 0 }); i >= 0 {
 		return nil, fmt.Errorf("%s: is 0-d, so it has no axis to be joined along; stack makes one", parts[i].Name)
@@ -130,7 +130,7 @@ func (a *Arranger) alike(parts []*operand.Operand, shape tensor.Shape, want tens
 	if want == 0 && dtypes[len(dtypes)-1] == tensor.Uint64 && dtype == tensor.Float64 {
 		a.Warn("uint64 and signed integers promote to float64, which rounds beyond 2^53; choose a --dtype")
 	}
-	if err := a.spoolShared(tensors); err != nil {
+	if err := a.spoolPipes(tensors); err != nil {
 		return nil, err
 	}
 	for i, part := range parts {

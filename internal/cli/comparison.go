@@ -34,7 +34,8 @@ type comparison struct {
 
 func (c *comparison) run(actual, expected string) error {
 	c.report, c.operands.WholeFiles = report.Report{Actual: actual, Expected: expected}, true
-	c.actual, c.expected = c.operands.Resolve(actual), c.operands.Resolve(expected)
+	sides := c.operands.ResolveTogether(actual, expected)
+	c.actual, c.expected = sides[0], sides[1]
 	// A bad path for a report should show before the work, not after it.
 	defer c.junit.discard()
 	defer c.plot.discard()

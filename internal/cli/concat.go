@@ -3,7 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -52,7 +55,7 @@ func (a *app) withJoin(join join, cmd *cobra.Command) *cobra.Command {
 
 	cmd.Args = operands(1, math.MaxInt)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return r.run(func() ([]*operand.Operand, error) { return a.openParts(args, selection) },
+		return r.run(func() ([]*operand.Operand, error) { return a.openParts(args, selection, r.options.Path) },
 			func(arranger *arrange.Arranger, parts []*operand.Operand) (*operand.Operand, error) {
 				return join(arranger, parts, axis, *r.dtype)
 			})
@@ -69,23 +72,24 @@ func parseAxis(text string) (int, error) {
 }
 
 // openParts opens the arguments, and in a collection's place its selected members.
-func (a *app) openParts(args []string, selection operand.Selection) ([]*operand.Operand, error) {
-	refs := a.resolve(args)
-	err := a.operands.Attach(refs...)
-	if err == nil && len(refs) == 1 {
-		err = a.operands.Settle(refs[0]) // a pipe on its own is likely to have several arrays
+func (a *app) openParts(args []string, selection operand.Selection, result string) ([]*operand.Operand, error) {
+	refs := a.operands.ResolveTogether(args...)
+	if len(refs) == 1 { // a pipe on its own is likely to have several arrays
+		if err := a.operands.Settle(refs[0]); err != nil {
+			return nil, err
+		}
 	}
-	if err == nil {
-		err = a.checkSelects(selection, refs)
-	}
-	if err != nil {
+	if err := a.checkSelects(selection, refs); err != nil {
 		return nil, err
 	}
 	var parts []operand.Ref
 	for _, ref := range refs {
-		members, _, err := a.membersOf(ref, selection)
+		members, listed, err := a.membersOf(ref, selection)
 		if err != nil {
 			return nil, err
+		}
+		if old, err := os.Stat(result); err == nil && listed && slices.ContainsFunc(members, func(m operand.Ref) bool { return m.In == nil && isFile(m.Path, old) }) {
+			a.warn(fmt.Sprintf("%s is in %s, so it is one of the parts too; if it is an earlier result, write elsewhere", result, ref.Arg))
 		}
 		parts = append(parts, members...)
 	}
@@ -96,6 +100,11 @@ func (a *app) openParts(args []string, selection operand.Selection) ([]*operand.
 	a.warnOfOrder(parts)
 	a.operands.WholeFiles = true
 	return a.operands.OpenRefs(parts...)
+}
+
+func isFile(path string, file fs.FileInfo) bool {
+	info, err := os.Stat(path)
+	return err == nil && os.SameFile(info, file)
 }
 
 // warnOfOrder tells of the first two names that differ only in numbers, which fall.
@@ -110,7 +119,7 @@ func (a *app) warnOfOrder(parts []operand.Ref) {
 	for i := 1; i < len(parts); i++ {
 		before, after := name(parts[i-1]), name(parts[i])
 		if numberedByShell := parts[i].IsStream() && parts[i].In == nil; !numberedByShell && letters(before) == letters(after) && natural.Less(after, before) {
-			a.warn(fmt.Sprintf("%s comes before %s, out of numeric order; if that is not meant, name their directory, or list them with sort -V", before, after))
+			a.warn(fmt.Sprintf("%s comes before %s, out of numeric order; if that is not meant, list them in order, as sort -V does, or name a directory of them", before, after))
 			return
 		}
 	}

@@ -87,7 +87,8 @@ func (c *conversion) run(device kernel.Device, ref operand.Ref) (err error) {
 			return err
 		}
 	}
-	switch c.operands.WholeFiles = whole; {
+	c.operands.WholeFiles = whole
+	switch {
 	case whole && collection != nil:
 		return c.writeAll(c.engine(device), collection)
 	case collection != nil:
@@ -97,7 +98,7 @@ func (c *conversion) run(device kernel.Device, ref operand.Ref) (err error) {
 	}
 	opened, err := c.operands.OpenRefs(ref)
 	switch {
-	case errors.Is(err, operand.ErrSeveral) && c.options.Form == output.ByName:
+	case errors.Is(err, operand.ErrSeveral) && c.options.Form == output.ByName && c.options.Name == "":
 		return fmt.Errorf("%w, or write them all with an -o that ends .npz, .safetensors or /", err)
 	case err != nil:
 		return err

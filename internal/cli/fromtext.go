@@ -75,8 +75,8 @@ func (a *app) readTable(path string, how table.Options, shape tensor.Shape) (*op
 	}
 	a.progress.Total.Add(size)
 	t, err := table.Read(io.TeeReader(contents, progressWriter(a.operands.Progress)), how)
-	if errors.Is(err, table.ErrEmpty) && slices.Contains(shape, 0) {
-		t, err = table.Table{Shape: shape, Storage: source.Memory(nil), Stored: tensor.Float64, DType: tensor.Float64}, nil
+	if (errors.Is(err, table.ErrEmpty) || errors.Is(err, table.ErrNoNumbers)) && slices.Contains(shape, 0) {
+		t, err = table.Table{Shape: shape, Storage: source.Memory(nil), Stored: tensor.Float64, Natural: tensor.Float64}, nil
 	}
 	if err != nil {
 		return nil, 0, source.Named(name, err)
@@ -89,7 +89,7 @@ func (a *app) readTable(path string, how table.Options, shape tensor.Shape) (*op
 	} else if shape, err = shape.Fit(t.Shape.Count()); err != nil {
 		return nil, 0, cmp.Or(fmt.Errorf("%s: has numbers of shape %s, but %w", name, t.Shape, err), t.Storage.Close())
 	}
-	return operand.Dense(name, t.Stored, shape, t.Storage), t.DType, nil
+	return operand.Dense(name, t.Stored, shape, t.Storage), t.Natural, nil
 }
 
 type progressWriter func(bytes int64)

@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"fmt"
+	"os"
+
 	"tensorctl/internal/convert"
 	"tensorctl/internal/engine"
 	"tensorctl/internal/formula"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/npy"
+	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
 	"tensorctl/internal/reduce"
 	"tensorctl/internal/tensor"
@@ -71,14 +75,21 @@ func (a *app) evaluate(options output.Options, overflow convert.Policy, args []s
 // compute runs a job into its output.
 func (a *app) compute(device kernel.Device, options output.Options, result formula.Result) error {
 	var tallies []kernel.Tally
+	var replaced []operand.Ref
+	if old, err := os.Stat(options.Path); err == nil {
+		replaced = a.operands.MembersIn(old)
+	}
 	err := a.write(options, npy.TypeOf(result.DType, false), result.Job.Shape, func(out *output.Output) (err error) {
 		tallies, err = fill(a.engine(device), &result, out)
 		return err
 	})
-	if err == nil {
-		a.warnOfChecks(result, tallies)
+	if err != nil {
+		return err
 	}
-	return err
+	if a.warnOfChecks(result, tallies); len(replaced) > 1 {
+		a.warn(fmt.Sprintf("%s: now holds only this result, in place of %s; compare --update replaces one member", options.Path, operand.Names(replaced)))
+	}
+	return nil
 }
 
 func fill(e engine.Engine, result *formula.Result, out *output.Output) ([]kernel.Tally, error) {

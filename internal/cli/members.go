@@ -24,14 +24,6 @@ func addSelectionFlags(flags *pflag.FlagSet, selection *operand.Selection) {
 
 var errNothingToSelect = errors.New("--include and --exclude choose among a collection's tensors, but no operand is a collection; leave them out")
 
-func (a *app) resolve(args []string) []operand.Ref {
-	refs := make([]operand.Ref, len(args))
-	for i, arg := range args {
-		refs[i] = a.operands.Resolve(arg)
-	}
-	return refs
-}
-
 // checkSelects refuses a selection that has no collection to narrow.
 func (a *app) checkSelects(selection operand.Selection, refs []operand.Ref) error {
 	if !selection.Narrows() {

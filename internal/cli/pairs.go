@@ -48,9 +48,6 @@ func (c *comparison) prepare() (pairs []compare.Pair, err error) {
 
 // listBoth returns nil for a side that is one tensor.
 func (c *comparison) listBoth() (actual, expected *operand.Collection, err error) {
-	if err := c.operands.Attach(c.actual, c.expected); err != nil {
-		return nil, nil, err
-	}
 	sides := [2]operand.Ref{c.actual, c.expected}
 	var listed [2]*operand.Collection
 	for i, side := range sides {
@@ -58,23 +55,34 @@ func (c *comparison) listBoth() (actual, expected *operand.Collection, err error
 			return nil, nil, err
 		}
 	}
-	// Beside a file of several arrays, a pipe is likely to have several too.
+	// An array that one side has gained or lost is a difference.
 	for i, side := range sides {
 		if other := listed[1-i]; other != nil && other.Kind == operand.Arrays && listed[i] == nil {
-			if err = c.operands.Settle(side); err == nil {
-				listed[i], err = c.operands.List(side, "")
+			if listed[i], err = c.operands.ListArrays(side); err != nil {
+				return nil, nil, err
 			}
 		}
 	}
-	if c.update && listed[0] != nil && c.expected.Absent() && !c.expected.Member && filepath.Ext(c.expected.Path) != npy.Ending {
-		listed[1] = newCollection(c.expected.Path)
+	if c.update && listed[0] != nil && c.expected.Absent() && !c.expected.Member {
+		listed[1] = newCollection(c.expected.Path, listed[0].Kind)
 	}
-	return listed[0], listed[1], err
+	return listed[0], listed[1], nil
 }
 
-// newCollection returns the empty one that --update fills: a directory, unless the name says otherwise.
-func newCollection(path string) *operand.Collection {
-	return &operand.Collection{Path: path, Kind: operand.Kind(max(slices.Index(forms[:], output.FormOf(path)), int(operand.Directory)))}
+// newCollection returns the empty one that --update fills from one of a kind, or nil if path is for one tensor.
+func newCollection(path string, from operand.Kind) *operand.Collection {
+	kind := operand.Directory
+	switch form := output.FormOf(path); {
+	case form == output.NPZ:
+		kind = operand.NPZ
+	case form == output.Safetensors:
+		kind = operand.Safetensors
+	case filepath.Ext(path) == npy.Ending && from == operand.Arrays:
+		kind = from
+	case filepath.Ext(path) == npy.Ending || form == output.ByName:
+		return nil
+	}
+	return &operand.Collection{Path: path, Kind: kind}
 }
 
 // warnOfOverride tells of tolerances on the command line that the file leaves no name to.
@@ -99,7 +107,7 @@ func (c *comparison) onlyPair(actual, expected *operand.Collection) (pair compar
 	}
 	if err == nil && c.update {
 		if pair.Expected.Absent() {
-			pair.Lone, pair.Expected = compare.Extra, inNewContainer(pair.Expected)
+			pair.Lone, pair.Expected = compare.Extra, inNewContainer(pair.Expected, pair.Actual)
 		}
 		err = checkUpdatable(pair.Expected)
 	}
@@ -121,17 +129,16 @@ func nameOf(ref operand.Ref) string {
 }
 
 // inNewContainer takes a file that does not exist for a member, if it is named as in new.npz or new.npz:w.
-func inNewContainer(file operand.Ref) operand.Ref {
-	if file.Member || file.Raw != nil || file.Indexed() {
+func inNewContainer(file, actual operand.Ref) operand.Ref {
+	path, name, named := output.CutMember(file.Path)
+	if form := output.FormOf(path); file.Member || file.Raw != nil || file.Indexed() || form != output.NPZ && form != output.Safetensors {
 		return file
 	}
-	for end, c := range file.Path + ":" {
-		if container := newCollection(file.Path[:end]); c == ':' && container.Kind != operand.Directory {
-			member, _ := container.Find(cmp.Or(strings.TrimPrefix(file.Path[end:], ":"), output.DefaultName))
-			return member
-		}
+	if !named && actual.In != nil {
+		name = actual.Name
 	}
-	return file
+	member, _ := newCollection(path, actual.Kind()).Find(cmp.Or(name, output.DefaultName))
+	return member
 }
 
 func (c *comparison) onlyMember(collection *operand.Collection, other operand.Ref, otherMayBeAbsent bool) (operand.Ref, error) {

@@ -38,7 +38,10 @@ type visitor func(operand.Ref, *operand.Operand) error
 // each opens the arguments, or a collection's selected members, one at a time.
 // It reports one that fails, and goes on.
 func (p *printer) each(args []string, visit visitor) error {
-	refs := p.resolve(args)
+	refs := make([]operand.Ref, len(args))
+	for i, arg := range args {
+		refs[i] = p.operands.Resolve(arg)
+	}
 	if err := p.checkSelects(p.selection, refs); err != nil {
 		return err
 	}

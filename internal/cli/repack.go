@@ -34,17 +34,17 @@ func (c *conversion) writeAll(e engine.Engine, collection *operand.Collection) e
 	}
 	form := output.FormOf(c.options.Path)
 	tensors := make([]output.Tensor, len(members))
-	var unconverted []operand.Ref
+	var lacking []operand.Ref
 	for i, ref := range members {
 		in := opened[i]
 		kept := slices.ContainsFunc(c.keep, func(p glob.Pattern) bool { return p.Matches(ref.Name) })
 		switch {
 		case in.Type.Class != npy.Numeric:
 			if tensors[i], err = c.copied(e, ref, in, form); *c.dtype != 0 && !kept {
-				unconverted = append(unconverted, ref)
+				lacking = append(lacking, ref)
 			}
 		case kept || c.dtype.Kind() == tensor.Floating && in.Type.DType.Kind() != tensor.Floating:
-			tensors[i], err = c.converted(e, ref, in, 0, false, 0)
+			tensors[i], err = c.unconverted(e, ref, in)
 		default:
 			tensors[i], err = c.converted(e, ref, in, *c.dtype, c.round, *c.overflow)
 		}
@@ -56,8 +56,8 @@ func (c *conversion) writeAll(e engine.Engine, collection *operand.Collection) e
 	if err := output.WriteCollection(*c.options, tensors, collection.Metadata); err != nil {
 		return err
 	}
-	if unconverted != nil {
-		c.warn(fmt.Sprintf("%s: copied unconverted, since tensorctl lacks their dtypes: %s", collection.Path, operand.Names(unconverted)))
+	if lacking != nil {
+		c.warn(fmt.Sprintf("%s: copied unconverted, since tensorctl lacks their dtypes: %s", collection.Path, operand.Names(lacking)))
 	}
 	// The key format only says which library wrote the file.
 	if form != output.Safetensors && slices.ContainsFunc(collection.Metadata, func(pair [2]string) bool { return pair[0] != "format" }) {
@@ -85,6 +85,10 @@ func (a *app) converted(e engine.Engine, ref operand.Ref, in *operand.Operand, d
 	return t, nil
 }
 
+func (a *app) unconverted(e engine.Engine, ref operand.Ref, in *operand.Operand) (output.Tensor, error) {
+	return a.converted(e, ref, in, 0, false, 0)
+}
+
 // copied is for a member that tensorctl cannot convert, and so can put only in a collection of its own kind.
 func (a *app) copied(e engine.Engine, ref operand.Ref, in *operand.Operand, form output.Form) (output.Tensor, error) {
 	if !ref.Member || forms[ref.Kind()] != form {
@@ -100,7 +104,7 @@ func (a *app) verbatim(e engine.Engine, ref operand.Ref) (output.Tensor, error) 
 	if err != nil {
 		return output.Tensor{}, err
 	}
-	t, err := a.converted(e, ref, bytes, 0, false, 0)
+	t, err := a.unconverted(e, ref, bytes)
 	t.Verbatim = &output.Verbatim{Size: bytes.Bytes()}
 	if zipped := ref.Zipped(); zipped != nil {
 		t.Verbatim.File = zipped.File

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -94,7 +95,7 @@ func (c *comparison) replacement(u update) (output.Tensor, error) {
 	case in.Unsupported() && u.Expected.Member:
 		return c.copied(c.folder.Engine, u.Actual, in, forms[u.Expected.Kind()])
 	}
-	return c.converted(c.folder.Engine, u.Actual, in, 0, false, 0)
+	return c.unconverted(c.folder.Engine, u.Actual, in)
 }
 
 // checkReadsBack is for a bare buffer, which has no header to change.
@@ -108,7 +109,14 @@ func (c *comparison) checkReadsBack(in *operand.Operand, pair compare.Pair, raw 
 }
 
 func (c *comparison) rewriteFiles(updates []update) (failed error) {
-	if err := c.checkLinks(updates); err != nil {
+	// A directory's own links may lead anywhere, but a name from a file may not follow them.
+	var foreign []string
+	for _, u := range updates {
+		if c.report.Collections && u.Lone == compare.Extra && u.Actual.In != nil {
+			foreign = append(foreign, u.Name)
+		}
+	}
+	if err := cmp.Or(c.checkLinks(updates), output.CheckDirectory(c.expected.Path, foreign)); err != nil {
 		return err
 	}
 	for _, u := range updates {

@@ -40,15 +40,15 @@ type Collection struct {
 // It leaves out the directory apart, should that lie inside it.
 func (o *Opener) List(ref Ref, apart string) (*Collection, error) {
 	switch {
-	case ref.Path == "" || ref.err != nil || ref.Raw != nil || ref.Member || ref.Indexed():
-		return nil, nil //nolint:nilerr // Open reports it
+	case !ref.isWholeFile():
+		return nil, nil
 	case ref.info != nil && ref.info.IsDir():
 		return o.directory(ref, apart)
 	}
 	if in, err := o.input(ref.Path); err == nil && (in.isArchive() || in.hasSeveralArrays()) {
 		return o.container(ref)
 	}
-	return nil, nil
+	return nil, nil // Open reports any failure
 }
 
 // Settle copies a stream, so that List can tell whether it has several arrays.
@@ -60,7 +60,15 @@ func (o *Opener) Settle(ref Ref) error {
 	if err != nil {
 		return err
 	}
-	return in.settle(o.Progress)
+	return o.settle(in)
+}
+
+// ListArrays is List for a file or stream that counts as a collection even with one array.
+func (o *Opener) ListArrays(ref Ref) (*Collection, error) {
+	if !ref.isWholeFile() || ref.Absent() {
+		return nil, nil
+	}
+	return o.container(ref)
 }
 
 func (c *Collection) sort() {
@@ -92,7 +100,7 @@ func (c *Collection) member(name string) Ref {
 }
 
 func (c *Collection) lacks(name string) error {
-	return fmt.Errorf("%s: has no member %.200s; it holds %s", cmp.Or(c.name, c.Path), name, Names(c.Members))
+	return fmt.Errorf("%s: has no member %.200s; the names in it are: %s", cmp.Or(c.name, c.Path), name, Names(c.Members))
 }
 
 // ErrSeveral says that a collection stands where one tensor is needed.
@@ -107,7 +115,10 @@ func (c *Collection) Only(selection Selection) (Ref, error) {
 	case len(members) == 0:
 		return Ref{}, fmt.Errorf("%s: holds no tensor; check the command that wrote it", c.name)
 	case len(members) > 1:
-		what := map[bool]string{true: "a directory", false: "a collection"}[c.Kind == Directory]
+		what := "a collection"
+		if c.Kind == Directory {
+			what = "a directory"
+		}
 		return Ref{}, fmt.Errorf("%s: is %s of %d tensors (%s), %w; name one, as in %s:%s",
 			c.name, what, len(members), Names(members), ErrSeveral, c.Path, members[0].Name)
 	}
@@ -120,7 +131,7 @@ func Names(members []Ref) string {
 	for _, m := range members[:min(len(members), mostNames)] {
 		names = append(names, m.Name)
 	}
-	return cmp.Or(few(names, len(members)), "no tensor")
+	return cmp.Or(few(names, len(members)), "none")
 }
 
 const mostNames = 12

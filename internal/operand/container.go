@@ -40,7 +40,7 @@ func (o *Opener) container(file Ref) (*Collection, error) {
 	case !in.isArchive() && !strings.HasPrefix(string(in.peek()), npy.Magic):
 		return nil, source.Named(in.name, diagnose(in.peek()))
 	}
-	if err := in.settle(o.Progress); err != nil { // the list is at the end, or the members in any order
+	if err := o.settle(in); err != nil { // the list is at the end, or the members in any order
 		return nil, err
 	}
 	c := &Collection{Path: in.path, name: in.name}
@@ -191,7 +191,7 @@ func (o *Opener) Verbatim(member Ref) (*Operand, error) {
 	case member.entry != nil:
 		return Dense(member.entry.bytes.Name, tensor.Uint8, tensor.Shape{member.entry.size()}, o.from(member.entry, 0)), nil
 	}
-	if err := in.settle(o.Progress); err != nil {
+	if err := o.settle(in); err != nil {
 		return nil, err
 	}
 	return Dense(in.name, tensor.Uint8, tensor.Shape{in.whole.Size}, *in.whole), nil

@@ -187,7 +187,7 @@ func (in *input) once(way string, read func() (*Operand, error)) (*Operand, erro
 	case in.reading == "":
 		in.reading = way
 		in.operand, in.err = read()
-	case in.reading != way:
+	case in.reading != way && in.err == nil:
 		return nil, source.Named(in.name, alreadyRead(in.reading))
 	}
 	return in.operand, in.err

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 
 	"tensorctl/internal/npy"
 	"tensorctl/internal/source"
@@ -36,20 +37,13 @@ type Opener struct {
 // identity tells Refs apart. Arg is not enough: a member's may also be a file's.
 type identity struct{ arg, path string }
 
-// Open opens arguments. One that is repeated gives the same Operand.
+// Open opens arguments. One that is repeated is read once, unless it is in a .npz.
 func (o *Opener) Open(args ...string) ([]*Operand, error) {
-	refs := make([]Ref, len(args))
-	for i, arg := range args {
-		refs[i] = o.Resolve(arg)
-	}
-	return o.OpenRefs(refs...)
+	return o.OpenRefs(o.ResolveTogether(args...)...)
 }
 
 // OpenRefs is Open for what has been resolved or listed.
 func (o *Opener) OpenRefs(refs ...Ref) (_ []*Operand, err error) {
-	if err := o.Attach(refs...); err != nil {
-		return nil, err
-	}
 	if o.operands == nil {
 		o.operands = map[identity]*Operand{}
 	}
@@ -67,22 +61,42 @@ func (o *Opener) OpenRefs(refs ...Ref) (_ []*Operand, err error) {
 				return nil, err
 			}
 		}
-		o.operands[id] = operands[i]
+		if stream := source.Pending(operands[i].Storage); stream == nil || stream.Piped {
+			o.operands[id] = operands[i]
+		}
 	}
 	return operands, nil
 }
 
-// Attach opens any streams, and reads nothing. All of a command's must be open
-// before one is read, because a process such as tee may be waiting to open them all.
-func (o *Opener) Attach(refs ...Ref) error {
-	for _, ref := range refs {
-		if ref.err == nil && ref.IsStream() {
-			if _, err := o.input(ref.Path); err != nil {
-				return err
+// ResolveTogether is Resolve for arguments that are read at once. It first opens
+// their streams, because a process such as tee may be waiting to open them all.
+func (o *Opener) ResolveTogether(args ...string) []Ref {
+	for _, arg := range args {
+		if file := fileOf(arg); file.IsStream() {
+			if _, err := o.input(file.Path); err != nil {
+				break // Open reports it
 			}
 		}
 	}
-	return nil
+	refs := make([]Ref, len(args))
+	for i, arg := range args {
+		refs[i] = o.Resolve(arg)
+	}
+	return refs
+}
+
+// settle copies a stream, and with it any others that wait, which the same process may be writing.
+func (o *Opener) settle(in *input) error {
+	var others sync.WaitGroup
+	if in.whole == nil {
+		for _, other := range o.inputs {
+			if other != in && other.whole == nil && other.reading == "" {
+				others.Go(func() { _ = other.settle(o.Progress) }) // it keeps the error
+			}
+		}
+	}
+	defer others.Wait()
+	return in.settle(o.Progress)
 }
 
 // open ignores any index.
@@ -152,6 +166,16 @@ func (o *Opener) Use(ref Ref, operand *Operand) (done func()) {
 // Reads reports whether file is one of the inputs.
 func (o *Opener) Reads(file fs.FileInfo) bool {
 	return file != nil && slices.ContainsFunc(o.read[file.ModTime().UnixNano()], func(other fs.FileInfo) bool { return os.SameFile(file, other) })
+}
+
+// MembersIn returns those of a file that was read as a collection.
+func (o *Opener) MembersIn(file fs.FileInfo) []Ref {
+	for _, in := range o.inputs {
+		if in.collection != nil && os.SameFile(file, in.info) {
+			return in.collection.Members
+		}
+	}
+	return nil
 }
 
 // Release ends the use of the operands so far. It closes the pipes that were read, since a

@@ -27,7 +27,7 @@ type Operand struct {
 
 	// Origin, if set, tells which of them an element came from, and from where in that.
 	Origin func(tensor.Index) (name string, index tensor.Index)
-	Tile   int64 // as in engine.Job
+	Tile   int64 // how many of its bytes are worth reading at once, if more than usual
 }
 
 func stored(name string, header npy.Header, storage source.Storage) *Operand {

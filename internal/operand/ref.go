@@ -57,7 +57,7 @@ func (r Ref) IsStream() bool {
 	return r.Path == stdinPath || r.info != nil && !r.info.Mode().IsRegular() && !r.info.IsDir()
 }
 
-// Kind returns that of a member's collection.
+// Kind returns that of its collection, and so means something only for a Member.
 func (r Ref) Kind() Kind {
 	if r.In == nil {
 		return Directory
@@ -67,6 +67,26 @@ func (r Ref) Kind() Kind {
 
 // Indexed reports whether it has an [index].
 func (r Ref) Indexed() bool { return r.indexes != nil }
+
+func (r Ref) isWholeFile() bool {
+	return r.Path != "" && r.err == nil && r.Raw == nil && !r.Member && !r.Indexed()
+}
+
+// fileOf returns the file that an argument reads, if that exists, without opening it.
+func fileOf(arg string) Ref {
+	if _, err := literal.Parse(arg); err == nil {
+		return Ref{}
+	}
+	for end := len(arg); end > 0; end = strings.LastIndexAny(arg[:end], ":/[") {
+		if file, exists := pathRef(arg[:end]); exists {
+			return file
+		}
+	}
+	if _, path, err := parseRaw(arg); err == nil {
+		return fileOf(path)
+	}
+	return Ref{}
+}
 
 // Resolve works out what an argument refers to. Open reports any problem.
 func (o *Opener) Resolve(arg string) Ref {
@@ -99,7 +119,7 @@ func (o *Opener) find(arg string) Ref {
 		file.err = fmt.Errorf("%s: no such file, and not a list: %w", abbreviate(arg), notList)
 	case indexed:
 		return o.find(base).indexed(arg, text)
-	case inCollection:
+	case inCollection && (member.Kind() == NPZ || !strings.HasSuffix(arg, npy.Ending)): // or else a file to be made
 		return member
 	case notRaw == nil:
 		return buffer

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"tensorctl/internal/atomicfile"
 	"tensorctl/internal/npy"
@@ -17,9 +18,13 @@ func WriteCollection(options Options, members []Tensor, metadata safetensors.Met
 	if err := options.settle(); err != nil {
 		return named(options.Path, err)
 	}
+	names := map[string]bool{}
+	for _, m := range members {
+		names[m.Name] = true
+	}
 	for _, m := range members {
 		_, err := m.Shape.Bytes(m.Type.Size)
-		if err = cmp.Or(err, checkMember(options.Form, m)); err != nil {
+		if err = cmp.Or(err, checkMember(options.Form, m, names)); err != nil {
 			return fmt.Errorf("%s: cannot hold %.200s: %w", options.Path, m.Name, err)
 		}
 	}
@@ -46,9 +51,12 @@ func WriteCollection(options Options, members []Tensor, metadata safetensors.Met
 	return d.commit(options)
 }
 
-func checkMember(form Form, m Tensor) error {
+func checkMember(form Form, m Tensor, names map[string]bool) error {
 	switch form {
 	case NPZ:
+		if other, found := strings.CutSuffix(m.Name, npy.Ending); found && names[other] {
+			return fmt.Errorf("np.load would give %.200s for that name", other)
+		}
 		return npz.CheckName(m.zipName())
 	case Safetensors:
 		return m.describe().Check()

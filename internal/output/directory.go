@@ -30,7 +30,11 @@ func CheckPath(name string) error {
 // writeDirectory adds to what is there. As far as the limit on open files
 // allows, no file appears until all are complete.
 func writeDirectory(options Options, members []Tensor) error {
-	if err := checkPaths(options.Path, members); err != nil {
+	var names []string
+	for _, m := range members {
+		names = append(names, m.Name)
+	}
+	if err := CheckDirectory(options.Path, names); err != nil {
 		return err
 	}
 	for batch := range slices.Chunk(members, stdio.ShareOfFiles()) {
@@ -62,22 +66,33 @@ func writeFiles(options Options, members []Tensor) error {
 	return nil
 }
 
-// checkPaths refuses members that would get in each other's way, or that a link would take elsewhere.
-func checkPaths(directory string, members []Tensor) error {
-	files := map[string]bool{}
-	for _, m := range members {
-		files[m.Name+npy.Ending] = true
+// CheckDirectory refuses names, which CheckPath has accepted, whose files would
+// get in each other's way, or that a link would take outside a directory.
+func CheckDirectory(directory string, names []string) error {
+	files, targets := map[string]bool{}, map[string]string{}
+	for _, name := range names {
+		files[name+npy.Ending] = true
 	}
 	root, err := filepath.EvalSymlinks(directory)
 	exists := err == nil
-	for _, m := range members {
-		for part := m.Name + npy.Ending; part != "."; part = path.Dir(part) {
-			if files[part] && part != m.Name+npy.Ending {
-				return fmt.Errorf("%s: cannot hold %.200s: another member is the file %.200s; write a .npz instead", directory, m.Name, part)
+	inside := func(part string) string {
+		return filepath.FromSlash(strings.TrimRight(filepath.ToSlash(directory), "/") + "/" + part)
+	}
+	for _, name := range names {
+		file := name + npy.Ending
+		for part := file; part != "."; part = path.Dir(part) {
+			if files[part] && part != file {
+				return fmt.Errorf("%s: cannot hold %.200s: another member is the file %.200s; write a .npz instead", directory, name, part)
 			}
-			if link := directory + filepath.FromSlash(part); exists && leadsOut(link, root) {
-				return fmt.Errorf("%s: is a link that leads outside %s; remove it, or write to a new directory", link, directory)
+			if exists && leadsOut(inside(part), root) {
+				return fmt.Errorf("%s: is a link that leads outside %s; remove it, or write to a new directory", inside(part), directory)
 			}
+		}
+		if target, err := filepath.EvalSymlinks(inside(file)); err == nil {
+			if other, shared := targets[target]; shared {
+				return fmt.Errorf("%s and %s are one file; replace the link with a copy", other, inside(file))
+			}
+			targets[target] = inside(file)
 		}
 	}
 	return nil

@@ -4,11 +4,13 @@ package output
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"tensorctl/internal/npy"
 	"tensorctl/internal/tensor"
 	"tensorctl/internal/text"
 )
@@ -59,7 +61,26 @@ func FormOf(path string) Form {
 	return o.Form
 }
 
+// CutMember splits a path such as new.npz:w or new.npz/w that is named like a member, and not like a file.
+func CutMember(path string) (container, name string, found bool) {
+	if _, err := os.Lstat(path); err == nil || strings.HasSuffix(path, npy.Ending) {
+		return path, "", false
+	}
+	for end, c := range path {
+		ending := strings.ToLower(filepath.Ext(path[:end]))
+		if (c == ':' || c == '/') && end+1 < len(path) && (ending == ".npz" || ending == ".safetensors") {
+			if info, err := os.Stat(path[:end]); err != nil || !info.IsDir() {
+				return path[:end], path[end+1:], true
+			}
+		}
+	}
+	return path, "", false
+}
+
 func (o *Options) chooseForm() error {
+	if container, name, found := CutMember(o.Path); found {
+		return fmt.Errorf("-o takes a file, not a member; -o %s --name %s writes a new one, and compare --update replaces one member", container, name)
+	}
 	switch strings.ToLower(filepath.Ext(o.Path)) {
 	case ".bin", ".raw":
 		o.Form = Raw

@@ -59,8 +59,12 @@ func (v *value) parse(text []byte) bool {
 	return v.parseRare(string(text))
 }
 
+func parseLiteral(text string) (literal.Number, bool) {
+	return literal.ParseNumber(strings.ReplaceAll(text, "\u2212", "-")) // the typesetter's minus
+}
+
 func (v *value) parseRare(text string) bool {
-	n, ok := literal.ParseNumber(strings.ReplaceAll(text, "\u2212", "-")) // the typesetter's minus
+	n, ok := parseLiteral(text)
 	*v = value{kind: n.Kind, re: n.Re, im: n.Im}
 	if n.Int != nil {
 		v.setSize(n.Int)
@@ -88,6 +92,10 @@ func (v *value) adopt(dtype tensor.DType, text []byte, anyRange bool) string {
 	case v.im != 0 && dtype.Kind() != tensor.Complex && !anyRange:
 		return fmt.Sprintf("has an imaginary part, so it does not fit %s%s", dtype, allow)
 	case dtype.Kind() >= tensor.Floating:
+		if v.kind == tensor.Integer && !v.fitsFloat() {
+			n, _ := parseLiteral(string(text))
+			v.re = n.RealFor(dtype) // or it would be rounded twice
+		}
 		v.kind = max(v.kind, tensor.Floating)
 		if size := max(math.Abs(v.re), math.Abs(v.im)); size > tensor.Float16.MaxFloat() && !anyRange && overflows(dtype.Part(), size) {
 			return fmt.Sprintf("does not fit %s%s", dtype, allow)
@@ -115,11 +123,14 @@ func (v *value) makeWhole(text []byte) bool {
 	if !tensor.IsFinite(v.re) || v.re != math.Trunc(v.re) {
 		return false
 	}
-	if v.kind, v.im = tensor.Integer, 0; math.Abs(v.re) < 0x1p53 {
-		v.size = uint64(math.Abs(v.re))
-		return true
+	isReal := v.kind == tensor.Floating
+	v.kind, v.im, v.size = tensor.Integer, 0, uint64(min(math.Abs(v.re), 0x1p63))
+	// Only in a large or tiny number could float64 have hidden a fraction that matters.
+	if hidden := v.size >= 1<<32 || v.size == 0 && bytes.Contains(text, []byte("-")); !hidden || !isReal {
+		return v.size < 1<<53
 	}
-	exact := literal.Number{Text: string(text)}.Exact()
+	n, _ := parseLiteral(strings.Replace(string(text), ",", ".", 1))
+	exact := n.Exact()
 	if exact == nil || !exact.IsInt() {
 		return false
 	}

@@ -35,7 +35,7 @@ func (g *grid) rule() (_ plainRule, ok bool) {
 		least, greatest := g.DType.Limits()
 		rule.least, rule.greatest = max(rule.least, float64(least)), float64(greatest)
 	}
-	settled := g.rows > 0 && g.pendingGaps == 0 && g.blanks == 0 && g.values.stored == 0 && g.values.kind >= tensor.Integer
+	settled := g.rows > 0 && g.pendingGaps == 0 && g.blanks == 0 && g.values.stored == tensor.Float64 && g.values.kind >= tensor.Integer
 	return rule, settled
 }
 
@@ -126,7 +126,7 @@ func (g *grid) plainRow(words []uint64, text []byte, rule plainRule) (_ []uint64
 		start := at
 		if g.chosen == nil || g.chosen.has(column) {
 			x, whole, length := scanPlain(text[at:], rule.mark)
-			if length == 0 || !whole && !rule.fractions || x < rule.least || x > rule.greatest || g.halves.possible && !plainHalf(text[at:][:length], column) {
+			if length == 0 || !whole && !rule.fractions || x < rule.least || x > rule.greatest || g.splits.watching && g.splits.learnsFrom(text[at:][:length], whole, column) {
 				return nil, 0
 			}
 			words, at = append(words, math.Float64bits(x)), at+length
@@ -152,12 +152,4 @@ func (g *grid) plainRow(words []uint64, text []byte, rule plainRule) (_ []uint64
 		}
 	}
 	return words, at
-}
-
-// plainHalf reports whether halves would have nothing to learn from an integer.
-func plainHalf(digits []byte, column int64) bool {
-	if digits[0] == '-' && column == 1 {
-		digits = digits[1:]
-	}
-	return digits[0] > '0' || len(digits) == 1
 }

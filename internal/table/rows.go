@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -24,7 +23,7 @@ type grid struct {
 	gaps        int64   // rows with no value, between rows of data
 	firstGap    int64
 	pendingGaps int64
-	halves      halves
+	splits      splits
 	runs        []run
 }
 
@@ -40,7 +39,8 @@ func (r *reader) readRows() (tensor.Shape, error) {
 		g.chosen = r.findMargins()
 		g.margins = g.chosen != nil
 	}
-	g.halves.possible = separator == ',' && r.Separator == 0 && r.Decimal == 0 && g.chosen == nil
+	g.splits.watching = (separator == ',' || separator == spaces) && r.Separator == 0 && r.Decimal == 0 && g.chosen == nil
+	g.splits.halves = g.splits.watching && separator == ','
 
 	var err error
 	for err == nil && r.startRow() {
@@ -54,12 +54,12 @@ func (r *reader) readRows() (tensor.Shape, error) {
 	case err != nil:
 		return nil, err
 	case g.rows == 0 && g.skipped != nil:
-		return nil, errors.New("has no row with a number; check the file, or give its --delimiter")
+		return nil, ErrNoNumbers
 	case g.rows == 0:
 		return nil, ErrEmpty
 	}
 	if columns := g.chosen.among(g.width); columns > 1 {
-		return tensor.Shape{g.rows, columns}, g.judgeHalves()
+		return tensor.Shape{g.rows, columns}, g.judgeSplits()
 	}
 	return tensor.Shape{g.rows}, nil
 }
@@ -121,8 +121,8 @@ func (g *grid) take(row *row, v *value, text []byte) error {
 			return err
 		}
 	}
-	if g.halves.possible {
-		g.halves.see(v, text, row.place)
+	if g.splits.watching {
+		g.splits = g.splits.after(text, row.place)
 	}
 	return g.keep(v, text, row.place)
 }
@@ -135,7 +135,7 @@ func (g *grid) startData(row *row) error {
 	row.data = true
 	for column := int64(1); row.pending > 0; column++ {
 		if g.chosen.has(column) {
-			row.pending, g.halves.possible = row.pending-1, false
+			row.pending, g.splits.halves = row.pending-1, false
 			if err := g.keep(new(value), nil, place{row.line, column}); err != nil {
 				return err
 			}
@@ -181,7 +181,7 @@ func (g *grid) checkWidth(row *row) error {
 	}
 	advice := "mend the row"
 	switch {
-	case g.halves.possible:
+	case g.splits.halves:
 		advice += ", or give --decimal comma if it is one column with decimal commas"
 	case g.rows == 2:
 		advice += fmt.Sprintf(", or leave out a title with --skip-rows %d", g.firstLine)
@@ -200,7 +200,7 @@ func (g *grid) explain(word cell) error {
 		return word.errorf("is ambiguous; give --decimal comma or --delimiter , to say what its comma is")
 	case looksNumeric(text):
 		return word.errorf("is not a plain number; save the column with no format for percent, currency or accounts")
-	case strings.HasPrefix(word.text, "#"):
+	case strings.Contains(word.text, "#"):
 		return word.errorf("is a spreadsheet's error, or a comment that does not start its line; remove it, or write nan")
 	case g.rows == 0 && g.skipped == nil:
 		return word.errorf("is not a number; leave out the row with --skip-rows %d if it is a header, or choose --columns", word.line)
@@ -215,37 +215,13 @@ func (g *grid) noteSkips() {
 	case len(g.skipped) > 1:
 		g.notef("skipped lines %d to %d, which have no number", g.skipped[0], g.skipped[1])
 	}
+	if g.doubtfulComment > 0 {
+		g.notef("line %d starts with # and is taken for a comment, but the rest of it is numbers", g.doubtfulComment)
+	}
 	if g.gaps > 0 {
 		g.notef("skipped %s among the data, first at line %d; write nan to keep one", counted(g.gaps, "empty row"), g.firstGap)
 	}
 	if g.margins && g.rows > 0 {
 		g.notef("left out %s at the side; --columns 1- keeps all", counted(g.width-g.chosen.among(g.width), "empty column"))
 	}
-}
-
-// halves watches for two columns of digits that may be one with decimal commas.
-type halves struct {
-	possible bool
-	padded   cell // the first second half with a leading zero
-}
-
-func (h *halves) see(v *value, text []byte, at place) {
-	digits := bytes.TrimPrefix(text, []byte("-"))
-	padded := len(digits) > 1 && digits[0] == '0'
-	h.possible = v.kind == tensor.Integer && (at.column == 1 && !padded || at.column == 2 && text[0]-'0' <= 9)
-	if padded && h.padded.text == "" {
-		h.padded = cell{at, string(text)}
-	}
-}
-
-func (g *grid) judgeHalves() error {
-	const choose = "give --delimiter , for two columns, or --decimal comma for one"
-	switch {
-	case !g.halves.possible:
-	case g.halves.padded.text != "":
-		return g.halves.padded.errorf("is ambiguous: with its leading zero, it looks like what follows a decimal comma; %s", choose)
-	case g.heading == 1:
-		g.notef("read two columns of integers under one heading; %s", choose)
-	}
-	return nil
 }

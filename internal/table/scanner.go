@@ -29,11 +29,12 @@ type scanner struct {
 	at     int
 	before int64 // the bytes that have left the buffer
 
-	line      int64
-	lineStart int64
-	blanks    int64 // lines with nothing on them, since this was last cleared
-	separator byte
-	ends      [256]bool // the bytes that end a cell
+	line            int64
+	lineStart       int64
+	blanks          int64 // lines with nothing on them, since this was last cleared
+	doubtfulComment int64 // the first line that may be a row instead
+	separator       byte
+	ends            [256]bool // the bytes that end a cell
 }
 
 func newScanner(in io.Reader) *scanner {
@@ -119,6 +120,11 @@ var spreadsheetError = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(#([^\sa-z#,;|]{3,12}[!?]|N/[ABD]|NV)([\s,;|]|$)|###+[\t,;|])`)
 })
 
+// labelledRow matches a line whose first cell happens to start with #, as in any other language's errors.
+var labelledRow = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^#[^\s,;|]+[\t,;|][-+ "\t,;|]*\d[-+\d.eE "\t,;|]*([\r\n]|$)`)
+})
+
 // startRow passes blank lines and comments, and reports whether a row follows.
 // It leaves a row's indentation, which may turn out to be separators.
 func (s *scanner) startRow() bool {
@@ -136,6 +142,8 @@ func (s *scanner) startRow() bool {
 			s.blanks++
 		case rest[0] != '#' || spreadsheetError().Match(rest[:min(len(rest), 64)]):
 			return true
+		case s.doubtfulComment == 0 && labelledRow().Match(rest[:min(len(rest), 256)]):
+			s.doubtfulComment = s.line
 		}
 		if !s.skipLine() {
 			return false

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"unsafe"
@@ -16,7 +15,7 @@ const batch = 32 << 10
 // store keeps numbers exactly, before their dtype is known. They are float64
 // until one needs more, and then all are rewritten.
 type store struct {
-	stored  tensor.DType // 0 for the first
+	stored  tensor.DType
 	kept    source.Buffer
 	pending []uint64
 	err     error
@@ -26,15 +25,13 @@ type store struct {
 	negative, aboveSigned, huge bool
 }
 
-func (s *store) form() tensor.DType { return cmp.Or(s.stored, tensor.Float64) }
-
 func (s *store) add(v *value) {
-	if usual := v.kind <= s.kind && s.stored == 0 && v.size < 1<<53 && !v.huge; !usual {
+	if usual := v.kind <= s.kind && s.stored == tensor.Float64 && v.size < 1<<53 && !v.huge; !usual {
 		s.widen(v)
 	}
 	s.negative = s.negative || v.negative()
 	switch {
-	case s.stored == 0:
+	case s.stored == tensor.Float64:
 		s.addAll(math.Float64bits(v.re))
 	case s.stored == tensor.Complex128:
 		s.addAll(math.Float64bits(v.re), math.Float64bits(v.im))
@@ -59,23 +56,23 @@ func (s *store) widen(v *value) {
 	s.aboveSigned = s.aboveSigned || v.size > 1<<63 || v.size == 1<<63 && !v.negative()
 	s.huge = s.huge || v.huge
 
-	var needed tensor.DType
-	switch integers := s.integers(); {
+	needed := tensor.Float64
+	switch {
 	case s.kind == tensor.Complex:
 		needed = tensor.Complex128
-	case s.kind == tensor.Integer && (s.stored != 0 || v.size >= 1<<53):
-		needed = integers
+	case s.kind == tensor.Integer && (s.stored != tensor.Float64 || v.size >= 1<<53):
+		needed = s.integers()
 	}
 	if needed != s.stored {
 		s.rewrite(needed)
 	}
 }
 
-// integers returns the dtype that holds them all, or 0.
+// integers returns the dtype that holds them all, or else float64.
 func (s *store) integers() tensor.DType {
 	switch {
 	case s.huge || s.aboveSigned && s.negative:
-		return 0
+		return tensor.Float64
 	case s.aboveSigned:
 		return tensor.Uint64
 	}
@@ -101,9 +98,9 @@ func (s *store) rewrite(to tensor.DType) {
 
 func recode(word uint64, from, to tensor.DType) uint64 {
 	switch toInteger := to.Kind() == tensor.Integer; {
-	case from == 0 && toInteger:
+	case from == tensor.Float64 && toInteger:
 		return uint64(int64(math.Float64frombits(word)))
-	case from == 0 || toInteger:
+	case from == tensor.Float64 || toInteger:
 		return word
 	case from == tensor.Uint64:
 		return math.Float64bits(float64(word))
@@ -131,7 +128,7 @@ func (s *store) dtype() (tensor.DType, error) {
 	case tensor.Complex:
 		return tensor.Complex128, nil
 	case tensor.Integer:
-		if s.integers() == 0 {
+		if s.integers() == tensor.Float64 {
 			return 0, errors.New("its integers fit neither int64 nor uint64; give --dtype f64 to round them")
 		}
 		return s.integers(), nil

@@ -49,6 +49,12 @@ func (r *reader) outlines(separator byte, see func(outline) bool) {
 // findSeparator returns the one that makes the most rows all numbers. So a
 // title or a header, which is none, has no say.
 func (r *reader) findSeparator() byte {
+	// Beside columns that may hold anything, a wrong one could find numbers inside a label.
+	if r.Columns != nil {
+		if i := slices.IndexFunc(separators, r.splitsEvenly); i >= 0 {
+			return separators[i]
+		}
+	}
 	var best [4]int64
 	chosen := separators[0]
 	for _, separator := range separators {
@@ -82,6 +88,19 @@ func (r *reader) findSeparator() byte {
 		}
 	}
 	return chosen
+}
+
+// splitsEvenly reports whether a separator cuts most rows into as many cells.
+func (r *reader) splitsEvenly(separator byte) bool {
+	rows, most, widths := 0, 0, map[int64]int{}
+	r.outlines(separator, func(row outline) bool {
+		if rows++; row.cells > 1 {
+			widths[row.cells]++
+			most = max(most, widths[row.cells])
+		}
+		return rows < sampleRows
+	})
+	return 2*most >= max(rows, 1) && (separator != ',' || r.Decimal != ',')
 }
 
 // findMargins returns the columns between those at either side that have no

@@ -38,13 +38,16 @@ type Table struct {
 	// Storage has them exactly, in C order and the dtype Stored. The caller closes it.
 	Storage source.Extent
 	Stored  tensor.DType
-	DType   tensor.DType // that they have on their own
+	Natural tensor.DType // the dtype that they have on their own
 	// Notes are what was skipped, filled in or may be taken amiss.
 	Notes []string
 }
 
-// ErrEmpty says that a text has no row.
-var ErrEmpty = errors.New("is empty; if no elements are meant, give a --shape with a 0")
+// The ways in which a text can have no data.
+var (
+	ErrEmpty     = errors.New("is empty; if no elements are meant, give a --shape with a 0")
+	ErrNoNumbers = errors.New("has no row with a number; check the file, or give its --delimiter")
+)
 
 // reader is one run of Read.
 type reader struct {
@@ -78,11 +81,12 @@ func (c cell) errorf(format string, args ...any) error {
 // Read reads all of a text that is UTF-16 with a byte order mark, or has its digits in ASCII.
 func Read(text io.Reader, options Options) (t Table, err error) {
 	r := &reader{Options: options, scanner: newScanner(transform.NewReader(bufio.NewReaderSize(text, 128<<10), unicode.BOMOverride(transform.Nop)))}
+	r.values.stored = tensor.Float64
 	t.Shape, err = r.read()
 	if err = cmp.Or(r.err, err); err == nil {
-		t.DType, err = r.conclude()
+		t.Natural, err = r.conclude()
 	}
-	t.Storage, t.Stored, t.Notes = r.values.finish(), r.values.form(), r.notes
+	t.Storage, t.Stored, t.Notes = r.values.finish(), r.values.stored, r.notes
 	if err = cmp.Or(r.values.err, err); err != nil {
 		_ = t.Storage.Close()
 		return Table{}, err
@@ -125,7 +129,7 @@ func (r *reader) keep(v *value, text []byte, at place) error {
 		}
 		*v = value{kind: tensor.Floating, re: nan}
 	}
-	if v.infinite && !r.AnyRange {
+	if v.infinite {
 		return cell{at, string(text)}.errorf("is too large for float64; write inf if that is meant")
 	}
 	if r.DType != 0 {

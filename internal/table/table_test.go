@@ -29,7 +29,7 @@ func describe(text string, options Options) string {
 	if err := t.Storage.Fill(data, 0); err != nil || t.Shape.Count()*int64(t.Stored.Size()) != t.Storage.Size {
 		return fmt.Sprintf("%d bytes for %s: %v", len(data), t.Shape, err)
 	}
-	parts := []string{t.DType.String(), t.Shape.String()}
+	parts := []string{t.Natural.String(), t.Shape.String()}
 	for element := range slices.Chunk(data, t.Stored.Size()) {
 		parts = append(parts, literal.Decode(t.Stored, element).Text)
 	}
@@ -83,6 +83,9 @@ func TestWhatIsReadAndWhatIsSaid(t *testing.T) {
 		{"1,2\n3,4\n5,256\n", Options{DType: tensor.Uint8}, `error: line 3, column 2: "256" does not fit uint8.*`},
 		{"-128\n-129\n", Options{DType: tensor.Int8}, `error: line 2, .* does not fit int8.*`},
 		{"1.5\n65519\n65520\n", Options{DType: tensor.Float16}, `error: line 3, .* does not fit float16.*`},
+		{"1152921573326323713\n", Options{DType: tensor.Float32}, `float64 \(1,\) 1.1529216420458004e\+18`},
+		{"4503599627370496.5\n", Options{DType: tensor.Int64}, `error: .* not a whole number.*`},
+		{"-0.0\n1e-400\n", Options{DType: tensor.Int64}, `error: line 2.* not a whole number.*`},
 		{"1e999\n", Options{}, `error: line 1, .* is too large for float64.*`},
 
 		{"1,,3\n,5,6\n", Options{}, `float64 \(2, 3\) 1 NaN 3 NaN 5 6; 2 empty cells read as NaN, first at line 1, column 2`},
@@ -105,6 +108,11 @@ func TestWhatIsReadAndWhatIsSaid(t *testing.T) {
 		{"1,\"2\n3,4\n", Options{}, `error: .*`},
 		{"1,2\n3,\"4\n", Options{}, `error: line 2: a quote is not closed.*`},
 		{"day,n,m\n\"May 1, 2026\",1,2\nx,,\nJune,3,4\n", Options{Columns: Columns{{2, toTheEnd}}}, `float64 \(3, 2\) 1 2 NaN NaN 3 4; skipped line 1.*`},
+		{"Sample 1 A,0.5\nSample 2 B,\nSample 3 C,2\n", Options{Columns: Columns{{2, 2}}}, `float64 \(3,\) 0.5 NaN 2; 1 empty cell.*`},
+		{"Jan 1 2024,10.5\nJan 2 2024,NA\n", Options{Columns: Columns{{2, 2}}}, `error: line 2, column 2: "NA".*`},
+		{"x;y\n1.234,50;2\n2.345,75;3\n", Options{Columns: Columns{{1, 1}}}, `error: .* between its thousands.*`},
+		{"1,5\n2,5\n", Options{Columns: Columns{{1, 1}}, Decimal: ','}, `float64 \(2,\) 1.5 2.5`},
+		{"1;2\n#I/T;3\n4;5\n", Options{}, `int64 \(2, 2\) 1 2 4 5; line 2 starts with # .*`},
 		{"1,2\n", Options{Columns: Columns{{2, 3}}}, `error: line 1: has 2 cells, but --columns needs 3`},
 		{"a,b\n", Options{}, `error: has no row with a number.*`},
 		{" \n# x\n", Options{}, `error: is empty.*`},
@@ -122,7 +130,14 @@ func TestWhatIsReadAndWhatIsSaid(t *testing.T) {
 		{"1,5\n7,5\n2,05\n", Options{}, `error: line 3, column 2: "05" is ambiguous.*`},
 		{"1,5\n2,05\n", Options{Separator: ','}, `int64 \(2, 2\) 1 5 2 5`},
 		{"1,5\n2,05\n", Options{Decimal: ','}, `float64 \(2,\) 1.5 2.05`},
-		{"Wert\n1,5\n2,25\n", Options{}, `int64 \(2, 2\) 1 5 2 25; .*two columns of integers under one heading.*`},
+		{"Wert\n1,5\n2,25\n", Options{}, `int64 \(2, 2\) 1 5 2 25; .*the rows have 2 cells, but the line above them has 1.*`},
+		{"a,b\n1,5,2,5\n", Options{}, `int64 \(1, 4\) .* the line above them has 2.*`},
+		{"1,5E-03\n1,5E-03\n2,05E-03\n", Options{}, `error: line 3, column 2: .* is ambiguous.*`},
+		{"1,5\n3,1\n-0,25\n", Options{}, `error: line 3, column 1: "-0" is ambiguous.*`},
+		{"1,05\n3,1\n4,-1\n", Options{}, `int64 \(3, 2\) 1 5 3 1 4 -1`},
+		{"1,234.50\n2,045.75\n", Options{}, `float64 .*; line 2, column 2: .* not as the thousands.*`},
+		{"1 500\n2 000\n", Options{}, `int64 .*; line 2, column 2: .* not as the thousands.*`},
+		{"001,002\n003,004\n", Options{}, `int64 \(2, 2\) 1 2 3 4`},
 		{strings.Repeat("1\n", 2000) + "3,4\n", Options{}, `error: line 2001, column 1: "3,4" is ambiguous.*`},
 
 		{"[[[1]],[[null]]]", Options{}, `float64 \(2, 1, 1\) 1 NaN; 1 empty cell .* column 10`},
