@@ -110,10 +110,7 @@ func (c *comparison) compare(pair compare.Pair) (compare.Result, error) {
 	if pair.Lone != "" {
 		return c.lone(pair)
 	}
-	sides, err := c.operands.OpenRefs(pair.Actual, pair.Expected)
-	if err == nil && c.update && pair.Actual.IsStream() && pair.Actual.In == nil {
-		err = c.operands.Spool(sides...)
-	}
+	sides, err := c.open(pair, pair.Actual, pair.Expected)
 	if err != nil {
 		return compare.Result{}, err
 	}
@@ -125,6 +122,15 @@ func (c *comparison) compare(pair compare.Pair) (compare.Result, error) {
 	})
 }
 
+// open opens sides of a pair. It copies a pipe that an update would have to read again.
+func (c *comparison) open(pair compare.Pair, sides ...operand.Ref) ([]*operand.Operand, error) {
+	opened, err := c.operands.OpenRefs(sides...)
+	if err == nil && c.update && pair.Actual.IsStream() && pair.Actual.In == nil {
+		err = c.operands.Spool(opened...)
+	}
+	return opened, err
+}
+
 // lone reads the header on the one side that has a name.
 func (c *comparison) lone(pair compare.Pair) (compare.Result, error) {
 	result := compare.Result{Status: pair.Lone, Actual: compare.Side{Name: pair.Actual.Arg}, Expected: compare.Side{Name: pair.Expected.Arg}}
@@ -132,10 +138,7 @@ func (c *comparison) lone(pair compare.Pair) (compare.Result, error) {
 	if pair.Lone == compare.Missing {
 		ref, side = pair.Expected, &result.Expected
 	}
-	opened, err := c.operands.OpenRefs(ref)
-	if err == nil && c.update && ref.IsStream() && ref.In == nil {
-		err = c.operands.Spool(opened...) // since a pipe is closed before the update
-	}
+	opened, err := c.open(pair, ref)
 	if err == nil {
 		side.Header = &opened[0].Header
 	}

@@ -82,13 +82,14 @@ func (a *app) openParts(args []string, selection operand.Selection, result strin
 	if err := a.checkSelects(selection, refs); err != nil {
 		return nil, err
 	}
+	old, _ := os.Stat(result) // nil if there is none
 	var parts []operand.Ref
 	for _, ref := range refs {
 		members, listed, err := a.membersOf(ref, selection)
 		if err != nil {
 			return nil, err
 		}
-		if old, err := os.Stat(result); err == nil && listed && slices.ContainsFunc(members, func(m operand.Ref) bool { return m.In == nil && isFile(m.Path, old) }) {
+		if old != nil && listed && slices.ContainsFunc(members, func(m operand.Ref) bool { return m.In == nil && isFile(m.Path, old) }) {
 			a.warn(fmt.Sprintf("%s is in %s, so it is one of the parts too; if it is an earlier result, write elsewhere", result, ref.Arg))
 		}
 		parts = append(parts, members...)

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensorctl/internal/convert"
-	"tensorctl/internal/formula"
 	"tensorctl/internal/glob"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/operand"
@@ -68,7 +67,7 @@ func (a *app) toRawCommand() *cobra.Command {
 func (a *app) addConversion(cmd *cobra.Command, options *output.Options) *conversion {
 	flags := cmd.Flags()
 	c := &conversion{app: a, options: options}
-	c.dtype = addDTypeFlag(flags, "the dtype to convert to (default the input's)")
+	c.dtype = addDTypeFlag(flags, thenConvert)
 	c.overflow = addOverflowFlag(flags, "error")
 	flags.BoolVar(&c.round, "round", false, "first take floats to the nearest integer, ties to even")
 
@@ -107,9 +106,5 @@ func (c *conversion) run(device kernel.Device, ref operand.Ref) (err error) {
 	case collection == nil && c.selection.Narrows():
 		return errNothingToSelect
 	}
-	result, err := formula.Conversion(opened[0], *c.dtype, c.round, *c.overflow, c.warn)
-	if err != nil {
-		return err
-	}
-	return c.compute(device, *c.options, result)
+	return c.writeAs(device, *c.options, opened[0], *c.dtype, c.round, *c.overflow)
 }

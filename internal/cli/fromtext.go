@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensorctl/internal/convert"
-	"tensorctl/internal/formula"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/source"
@@ -57,11 +56,7 @@ func (a *app) fromTextCommand() *cobra.Command {
 				return err
 			}
 			defer in.Storage.Close() //nolint:errcheck // it was only read back
-			result, err := formula.Conversion(in, cmp.Or(*dtype, own), false, *overflow, nil)
-			if err != nil {
-				return err
-			}
-			return a.compute(device, *options, result)
+			return a.writeAs(device, *options, in, cmp.Or(*dtype, own), false, *overflow)
 		})
 	}
 	return cmd

@@ -72,6 +72,15 @@ func (a *app) evaluate(options output.Options, overflow convert.Policy, args []s
 	})
 }
 
+// writeAs converts one operand into its output.
+func (a *app) writeAs(device kernel.Device, options output.Options, in *operand.Operand, dtype tensor.DType, round bool, overflow convert.Policy) error {
+	result, err := formula.Conversion(in, dtype, round, overflow, a.warn)
+	if err != nil {
+		return err
+	}
+	return a.compute(device, options, result)
+}
+
 // compute runs a job into its output.
 func (a *app) compute(device kernel.Device, options output.Options, result formula.Result) error {
 	var tallies []kernel.Tally

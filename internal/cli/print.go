@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tensorctl/internal/formula"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/npy"
 	"tensorctl/internal/operand"
@@ -58,11 +57,7 @@ func (a *app) print(device kernel.Device, options output.Options, arg string) er
 	if in.Type.Class != npy.Numeric || edgesOnly && in.Literal == nil && !source.Sequential(in.Storage) {
 		return a.printByElement(options, in)
 	}
-	result, err := formula.Conversion(in, 0, false, 0, a.warn)
-	if err != nil {
-		return err
-	}
-	return a.compute(device, options, result)
+	return a.writeAs(device, options, in, 0, false, 0)
 }
 
 // printByElement reads just the elements that are shown, which may be of any type.

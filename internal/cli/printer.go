@@ -38,10 +38,7 @@ type visitor func(operand.Ref, *operand.Operand) error
 // each opens the arguments, or a collection's selected members, one at a time.
 // It reports one that fails, and goes on.
 func (p *printer) each(args []string, visit visitor) error {
-	refs := make([]operand.Ref, len(args))
-	for i, arg := range args {
-		refs[i] = p.operands.Resolve(arg)
-	}
+	refs := p.operands.ResolveEach(args...)
 	if err := p.checkSelects(p.selection, refs); err != nil {
 		return err
 	}

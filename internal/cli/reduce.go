@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensorctl/internal/convert"
-	"tensorctl/internal/formula"
 	"tensorctl/internal/literal"
 	"tensorctl/internal/output"
 	"tensorctl/internal/reduce"
@@ -75,9 +74,5 @@ func (a *app) reduce(folder reduce.Folder, options output.Options, request reduc
 		return err
 	}
 	defer wide.Storage.Close() //nolint:errcheck // any spool was only read back
-	result, err := formula.Conversion(wide, cmp.Or(request.Want, natural), false, request.Overflow, nil)
-	if err != nil {
-		return err
-	}
-	return a.compute(folder.Device, options, result)
+	return a.writeAs(folder.Device, options, wide, cmp.Or(request.Want, natural), false, request.Overflow)
 }

@@ -7,7 +7,6 @@ import (
 
 	"tensorctl/internal/arrange"
 	"tensorctl/internal/convert"
-	"tensorctl/internal/formula"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/literal"
 	"tensorctl/internal/operand"
@@ -44,11 +43,7 @@ func (r arrangement) run(open func() ([]*operand.Operand, error), move func(*arr
 		if err != nil {
 			return err
 		}
-		result, err := formula.Conversion(whole, *r.dtype, false, *r.overflow, nil)
-		if err != nil {
-			return err
-		}
-		return r.compute(device, *r.options, result)
+		return r.writeAs(device, *r.options, whole, *r.dtype, false, *r.overflow)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"tensorctl/internal/npy"
 	"tensorctl/internal/safetensors"
+	"tensorctl/internal/source"
 )
 
 // Kind is a way of keeping named tensors.
@@ -93,7 +94,7 @@ func (c *Collection) Find(name string) (_ Ref, found bool) {
 
 func (c *Collection) member(name string) Ref {
 	if c.Kind == Directory {
-		path := c.join(name + npy.Ending)
+		path := source.PathIn(c.Path, name+npy.Ending)
 		return Ref{Arg: path, Path: path, Member: true, Name: name}
 	}
 	return Ref{Arg: c.Path + ":" + name, Path: c.Path, Member: true, Name: name, In: c}

@@ -51,13 +51,13 @@ func (o *Opener) directory(ref Ref, apart string) (*Collection, error) {
 // add adds what is under one directory. It follows symbolic links, as build
 // systems make trees of them.
 func (w *walk) add(prefix string, avoided []fs.FileInfo) error {
-	entries, err := os.ReadDir(w.join(prefix))
+	entries, err := os.ReadDir(source.PathIn(w.Path, prefix))
 	if err != nil {
-		return source.Named(w.join(prefix), err)
+		return source.Named(source.PathIn(w.Path, prefix), err)
 	}
 	for _, entry := range entries {
 		relative := prefix + entry.Name()
-		path, ending := w.join(relative), filepath.Ext(relative)
+		path, ending := source.PathIn(w.Path, relative), filepath.Ext(relative)
 		info, err := os.Stat(path)
 		switch {
 		case err == nil && info.IsDir():
@@ -83,9 +83,4 @@ func (w *walk) add(prefix string, avoided []fs.FileInfo) error {
 		}
 	}
 	return nil
-}
-
-// join does not clean the path, since link/.. need not be where link is.
-func (c *Collection) join(relative string) string {
-	return filepath.FromSlash(strings.TrimRight(filepath.ToSlash(c.Path), "/") + "/" + relative)
 }

@@ -61,8 +61,10 @@ func (o *Opener) attach(in *input) (err error) {
 		in.name = "standard input"
 	} else {
 		// Opening a pipe for the second time could wait for ever.
-		if info, err := os.Stat(in.path); err == nil && o.claimed(info) != nil {
-			return o.claimed(info)
+		if info, err := os.Stat(in.path); err == nil {
+			if err := o.claimed(info); err != nil {
+				return err
+			}
 		}
 		if in.pipe, err = os.Open(in.path); err != nil {
 			return err
@@ -196,9 +198,6 @@ func (in *input) once(way string, read func() (*Operand, error)) (*Operand, erro
 // settle copies a stream, so that it is as good as a file.
 func (in *input) settle(progress func(bytes int64)) error {
 	_, err := in.once("a collection", func() (*Operand, error) {
-		if in.whole != nil {
-			return nil, nil
-		}
 		whole, err := source.Slurp(in.name, in.reader, progress)
 		if whole.Name = in.name; err == nil {
 			in.whole, in.spool = &whole, whole

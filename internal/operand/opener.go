@@ -78,6 +78,11 @@ func (o *Opener) ResolveTogether(args ...string) []Ref {
 			}
 		}
 	}
+	return o.ResolveEach(args...)
+}
+
+// ResolveEach is Resolve for arguments that are read one after another.
+func (o *Opener) ResolveEach(args ...string) []Ref {
 	refs := make([]Ref, len(args))
 	for i, arg := range args {
 		refs[i] = o.Resolve(arg)
@@ -87,12 +92,13 @@ func (o *Opener) ResolveTogether(args ...string) []Ref {
 
 // settle copies a stream, and with it any others that wait, which the same process may be writing.
 func (o *Opener) settle(in *input) error {
+	if in.whole != nil {
+		return nil
+	}
 	var others sync.WaitGroup
-	if in.whole == nil {
-		for _, other := range o.inputs {
-			if other != in && other.whole == nil && other.reading == "" {
-				others.Go(func() { _ = other.settle(o.Progress) }) // it keeps the error
-			}
+	for _, other := range o.inputs {
+		if other != in && other.whole == nil && other.reading == "" {
+			others.Go(func() { _ = other.settle(o.Progress) }) // it keeps the error
 		}
 	}
 	defer others.Wait()

@@ -11,6 +11,7 @@ import (
 
 	"tensorctl/internal/literal"
 	"tensorctl/internal/npy"
+	"tensorctl/internal/source"
 	"tensorctl/internal/tensor"
 )
 
@@ -170,7 +171,7 @@ func (o *Opener) findMember(arg string) (_ Ref, inCollection bool) {
 }
 
 func (o *Opener) findInDirectory(directory Ref, name, arg string) (_ Ref, inCollection bool) {
-	member, exists := pathRef((&Collection{Path: directory.Path}).join(name + npy.Ending))
+	member, exists := pathRef(source.PathIn(directory.Path, name+npy.Ending))
 	member.Arg, member.Member, member.Name = arg, true, name
 	if exists || arg[len(directory.Path)] != ':' {
 		return member, exists // or else it is just a path that leads nowhere

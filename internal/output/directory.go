@@ -11,6 +11,7 @@ import (
 
 	"tensorctl/internal/atomicfile"
 	"tensorctl/internal/npy"
+	"tensorctl/internal/source"
 	"tensorctl/internal/stdio"
 )
 
@@ -48,7 +49,7 @@ func writeDirectory(options Options, members []Tensor) error {
 func writeFiles(options Options, members []Tensor) error {
 	var complete []*destination
 	for _, m := range members {
-		d, err := open(options.Path+filepath.FromSlash(m.Name)+npy.Ending, nil, atomicfile.CreateWithParents)
+		d, err := open(source.PathIn(options.Path, m.Name+npy.Ending), nil, atomicfile.CreateWithParents)
 		if err != nil {
 			return err
 		}
@@ -75,24 +76,22 @@ func CheckDirectory(directory string, names []string) error {
 	}
 	root, err := filepath.EvalSymlinks(directory)
 	exists := err == nil
-	inside := func(part string) string {
-		return filepath.FromSlash(strings.TrimRight(filepath.ToSlash(directory), "/") + "/" + part)
-	}
 	for _, name := range names {
 		file := name + npy.Ending
 		for part := file; part != "."; part = path.Dir(part) {
 			if files[part] && part != file {
 				return fmt.Errorf("%s: cannot hold %.200s: another member is the file %.200s; write a .npz instead", directory, name, part)
 			}
-			if exists && leadsOut(inside(part), root) {
-				return fmt.Errorf("%s: is a link that leads outside %s; remove it, or write to a new directory", inside(part), directory)
+			if link := source.PathIn(directory, part); exists && leadsOut(link, root) {
+				return fmt.Errorf("%s: is a link that leads outside %s; remove it, or write to a new directory", link, directory)
 			}
 		}
-		if target, err := filepath.EvalSymlinks(inside(file)); err == nil {
+		placed := source.PathIn(directory, file)
+		if target, err := filepath.EvalSymlinks(placed); err == nil {
 			if other, shared := targets[target]; shared {
-				return fmt.Errorf("%s and %s are one file; replace the link with a copy", other, inside(file))
+				return fmt.Errorf("%s and %s are one file; replace the link with a copy", other, placed)
 			}
-			targets[target] = inside(file)
+			targets[target] = placed
 		}
 	}
 	return nil

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"tensorctl/internal/tensor"
 )
@@ -59,6 +61,12 @@ func Indexes(shape tensor.Shape) *Tensor {
 			words[i] = index + uint64(i)
 		}
 	})
+}
+
+// PathIn returns the path of a file, named with slashes, in a directory. It does
+// not clean the path, since link/.. need not be where link is.
+func PathIn(directory, relative string) string {
+	return filepath.FromSlash(strings.TrimRight(filepath.ToSlash(directory), "/") + "/" + relative)
 }
 
 // Named returns a failed operation's error under the name by which the user knows the file.

@@ -138,7 +138,8 @@ func (v *value) makeWhole(text []byte) bool {
 	return true
 }
 
-// groupedNumber matches what has separators between its thousands, or is an accountant's negative.
+// groupedNumber has separators between its thousands. dressedNumber has a percent
+// or currency sign, an accountant's minus, or a comma that may be its decimal mark.
 var (
 	groupedNumber = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^[-+]?\d{1,3}((,\d{3})+(\.\d*)?|(\.\d{3})+(,\d*)?|([ '’\x{a0}\x{202f}\x{fffd}]\d{3})+([.,]\d*)?)$`)

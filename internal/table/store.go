@@ -26,10 +26,10 @@ type store struct {
 }
 
 func (s *store) add(v *value) {
+	s.negative = s.negative || v.negative()
 	if usual := v.kind <= s.kind && s.stored == tensor.Float64 && v.size < 1<<53 && !v.huge; !usual {
 		s.widen(v)
 	}
-	s.negative = s.negative || v.negative()
 	switch {
 	case s.stored == tensor.Float64:
 		s.addAll(math.Float64bits(v.re))
@@ -52,7 +52,6 @@ func (s *store) addAll(words ...uint64) {
 // widen makes room for v.
 func (s *store) widen(v *value) {
 	s.kind = max(s.kind, v.kind)
-	s.negative = s.negative || v.negative()
 	s.aboveSigned = s.aboveSigned || v.size > 1<<63 || v.size == 1<<63 && !v.negative()
 	s.huge = s.huge || v.huge
 
