@@ -41,13 +41,17 @@ func (r *registry) remove(name string, dispose func(string) error) error {
 // CleanUpOnSignals makes the signals that end a process remove unfinished files
 // first, and end it without the Go runtime's stack dump. Call it once.
 func CleanUpOnSignals() {
-	caught := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGTERM} {
-		if !signal.Ignored(s) {
-			signal.Notify(caught, s)
-		}
-	}
+	// Asking for signals takes a tenth of a short run, so only a hidden file waits for that.
+	unfinished.mu.Lock()
 	go func() {
+		caught := make(chan os.Signal, 1)
+		for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGTERM} {
+			if !signal.Ignored(s) {
+				signal.Notify(caught, s)
+			}
+		}
+		unfinished.mu.Unlock()
+
 		s := (<-caught).(syscall.Signal)
 		unfinished.mu.Lock() // for good
 		for name := range unfinished.names {

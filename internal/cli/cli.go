@@ -58,7 +58,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func
 	a.operands = operand.Opener{Stdin: stdin, Warn: a.warn, Progress: func(bytes int64) { a.progress.Done.Add(bytes) }}
 	defer a.operands.Close()
 
-	root := a.rootCommand()
+	root := a.rootCommand(args)
 	root.SetArgs(shieldOperands(root, args))
 	switch err := root.Execute(); {
 	case err == nil:

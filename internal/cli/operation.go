@@ -19,19 +19,25 @@ const binaryHelp = `
 It works element by element. Shapes broadcast and dtypes promote as in NumPy,
 and a number typed as an operand takes the other operand's dtype.`
 
-func (a *app) operationCommand(op *ops.Op) *cobra.Command {
+// operationCommand can only be listed, until it is given to addOperation.
+func operationCommand(op *ops.Op) *cobra.Command {
 	use, help := " A B", binaryHelp
 	if op.Arity() == 1 {
 		use, help = " A", unaryHelp
 	}
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use:     op.Name + use,
 		Aliases: op.Aliases,
 		Short:   op.Summary,
 		Long:    op.Summary + help,
 		Example: fmt.Sprintf("  tensorctl %s %s", op.Name, op.Example),
 		Args:    operands(op.Arity(), op.Arity()),
+		Run:     func(*cobra.Command, []string) {}, // or else cobra would not offer it
 	}
+}
+
+// addOperation gives cmd its flags, and makes it compute op.
+func (a *app) addOperation(cmd *cobra.Command, op *ops.Op) {
 	flags := cmd.Flags()
 	options := a.addOutputFlags(flags)
 	dtype := addDTypeFlag(flags, "the result's dtype, and the one to compute in\nif it holds every operand")
@@ -42,7 +48,6 @@ func (a *app) operationCommand(op *ops.Op) *cobra.Command {
 			return f.Apply(op, *dtype, in...)
 		})
 	}
-	return cmd
 }
 
 // operationList gives the names of the operations for a help page, group by group.

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,7 +34,8 @@ output, where a terminal gets text.
 Dtypes: bool, i8 i16 i32 i64, u8 u16 u32 u64, f16 bf16 f32 f64, c64 c128, or
 their NumPy names.`
 
-func (a *app) rootCommand() *cobra.Command {
+// rootCommand returns the commands, ready for a command line.
+func (a *app) rootCommand(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tensorctl",
 		Short: "Read, convert and compute with tensor files",
@@ -60,7 +62,12 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, groupShape, a.reshapeCommand(), a.transposeCommand(), a.viewCommand(), a.concatCommand(), a.stackCommand(), a.reduceCommand())
 	addGroup(root, groupInspect, a.infoCommand(), a.printCommand(), a.statsCommand(), a.hashCommand(), a.compareCommand(), a.devicesCommand())
 	for _, op := range ops.All {
-		addGroup(root, string(op.Group), a.operationCommand(op))
+		cmd := operationCommand(op)
+		// Making the flags of every operation would take a tenth of a short run.
+		if slices.ContainsFunc(args, op.IsCalled) {
+			a.addOperation(cmd, op)
+		}
+		addGroup(root, string(op.Group), cmd)
 	}
 
 	// Cobra's own commands show the usage, and succeed, for a name that they do not know.

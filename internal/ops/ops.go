@@ -45,12 +45,15 @@ type Op struct {
 // Named returns the operation that has a name or alias, or nil.
 func Named(name string) *Op {
 	for _, op := range All {
-		if op.Name == name || slices.Contains(op.Aliases, name) {
+		if op.IsCalled(name) {
 			return op
 		}
 	}
 	return nil
 }
+
+// IsCalled reports whether name is op's name or one of its aliases.
+func (op *Op) IsCalled(name string) bool { return op.Name == name || slices.Contains(op.Aliases, name) }
 
 // Routines lists the fused routines that conversions and operations call.
 func Routines() []*kernel.Routine { return slices.Concat(convert.Routines, vmath.Routines()) }
