@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"strconv"
 	"strings"
 
 	"tensorctl/internal/cpu"
+	"tensorctl/internal/engine"
 	"tensorctl/internal/gpu"
 	"tensorctl/internal/kernel"
 )
@@ -31,7 +31,7 @@ func parseDevice(text string) (*deviceName, error) {
 	return &deviceName{text, kind == "cuda", int(index)}, nil
 }
 
-func (a *app) threadCount() int { return cmp.Or(a.threads, runtime.GOMAXPROCS(0)) }
+func (a *app) threadCount() int { return cmp.Or(a.threads, engine.Processors()) }
 
 func (a *app) openDevice() (kernel.Device, error) {
 	name := a.device
@@ -61,9 +61,9 @@ func (a *app) openGPU(index int) (*gpu.Device, error) {
 }
 
 func openCPU() (*cpu.Device, error) {
-	limit, err := cpu.ParseLevel(cmp.Or(os.Getenv("TENSORCTL_CPU"), cpu.AVX512.String()))
+	limit, err := cpu.Limit()
 	if err != nil {
-		return nil, fmt.Errorf("TENSORCTL_CPU: %w", err)
+		return nil, err
 	}
 	return cpu.New(limit), nil
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // avx2Multiple divides every length that the loops are given.
-const avx2Multiple = 16
+const avx2Multiple = 32
 
 var avx2Loops = map[string]kernel.Loop{
 	"add_f32":             addF32AVX2,
@@ -145,7 +145,15 @@ var avx2Folds = map[fold]foldLoop{
 	"dot":      dotAVX2,
 }
 
+var avx2Transposes = map[int]transposeLoop{
+	1: transpose8AVX2,
+	2: transpose16AVX2,
+	4: transpose32AVX2,
+	8: transpose64AVX2,
+}
+
 func countAVX2(n int, masks unsafe.Pointer) int
+func prefetchAVX2(start uintptr, size int)
 
 func addF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func addF64AVX2(n int, dst, a, b, c unsafe.Pointer)
@@ -275,3 +283,8 @@ func greatestAVX2(into *[16]float64, x, y []float64, origin float64)
 func sumAVX2(into *[16]float64, x, y []float64, origin float64)
 func squaresAVX2(into *[16]float64, x, y []float64, origin float64)
 func dotAVX2(into *[16]float64, x, y []float64, origin float64)
+func transpose8AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
+func transpose16AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
+func transpose32AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
+func transpose64AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
+func shuffleAVX2(dst *byte, dstStep int, src *byte, srcStep, trips int, picks []Pick)

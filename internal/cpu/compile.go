@@ -13,7 +13,7 @@ const (
 	scratchBytes = 20 << 10
 	// A shorter block spends more on calls than it saves on cache misses.
 	minBlock = 256
-	maxBlock = 2048
+	maxBlock = 1024
 )
 
 func newMachine(p *kernel.Program, set *instructionSet, capacity int) *machine {
@@ -30,6 +30,9 @@ func newMachine(p *kernel.Program, set *instructionSet, capacity int) *machine {
 		c.steps = append(c.steps, c.step(instr))
 	}
 	c.allocate(capacity)
+	if set.prefetch != nil {
+		c.spreadPrefetches()
+	}
 	return c.machine
 }
 
@@ -187,6 +190,27 @@ func (c *compiler) allocate(capacity int) {
 			copy(block, binary.LittleEndian.AppendUint64(nil, s.fill)[:s.size])
 			for filled := s.size; filled < len(block); filled *= 2 {
 				copy(block[filled:], block[:filled])
+			}
+		}
+	}
+}
+
+// spreadPrefetches shares the next block's inputs out among the steps that every
+// block takes. Otherwise the first step would wait for memory, and memory for the rest.
+func (c *compiler) spreadPrefetches() {
+	var sure []*step
+	for at := 0; at < len(c.steps); at++ {
+		if s := &c.steps[at]; s.kind == kernel.JumpIfNone {
+			at = s.operand
+		} else if s.kind == kernel.Apply {
+			sure = append(sure, s)
+		}
+	}
+	for _, input := range c.inputs {
+		lines := c.block * input.size / cacheLine
+		for i, s := range sure {
+			if from, to := lines*i/len(sure), lines*(i+1)/len(sure); from < to {
+				s.ahead = append(s.ahead, prefetch{input.slot, (to - from) * cacheLine, uintptr((lines + from) * cacheLine)})
 			}
 		}
 	}

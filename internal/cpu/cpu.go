@@ -4,9 +4,12 @@
 package cpu
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"tensorctl/internal/kernel"
@@ -29,8 +32,7 @@ var levelNames = []string{Portable: "portable", AVX2: "avx2", AVX512: "avx512"}
 // String returns the level's name.
 func (l Level) String() string { return levelNames[l] }
 
-// ParseLevel reads a level's name.
-func ParseLevel(name string) (Level, error) {
+func parseLevel(name string) (Level, error) {
 	if i := slices.Index(levelNames, strings.ToLower(name)); i >= 0 {
 		return Level(i), nil
 	}
@@ -47,6 +49,11 @@ type instructionSet struct {
 	folds map[fold]foldLoop
 	// count returns how many of n 32-bit masks are set.
 	count func(n int, masks unsafe.Pointer) int
+
+	// The portable level lacks the rest.
+	prefetch   func(start uintptr, size int) // starts to bring memory into the cache
+	shuffle    shuffleLoop
+	transposes map[int]transposeLoop // by the size of an element
 }
 
 var portable = &instructionSet{level: Portable, multiple: 1, folds: portableFolds, count: countPortable}
@@ -64,6 +71,21 @@ type Device struct{ set *instructionSet }
 
 // New returns the device with the best level that the processor has, up to limit.
 func New(limit Level) *Device { return &Device{set: best(limit)} }
+
+// Limit returns the level that $TENSORCTL_CPU allows.
+func Limit() (Level, error) {
+	limit, err := parseLevel(cmp.Or(os.Getenv("TENSORCTL_CPU"), AVX512.String()))
+	if err != nil {
+		return Portable, fmt.Errorf("TENSORCTL_CPU: %w", err)
+	}
+	return limit, nil
+}
+
+// Host returns the best device within the Limit.
+var Host = sync.OnceValue(func() *Device {
+	limit, _ := Limit() // the command reports a bad one
+	return New(limit)
+})
 
 // Level returns the instruction set in use.
 func (d *Device) Level() Level { return d.set.level }

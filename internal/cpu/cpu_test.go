@@ -1,29 +1,30 @@
-package cpu
+package cpu_test
 
 import (
 	"testing"
 
+	"tensorctl/internal/cpu"
 	"tensorctl/internal/devicetest"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/ops"
 	"tensorctl/internal/tensor"
 )
 
-func vectorDevice(t *testing.T) *Device {
+func vectorDevice(t *testing.T) *cpu.Device {
 	t.Helper()
-	device := New(AVX2)
-	if device.Level() != AVX2 {
+	device := cpu.New(cpu.AVX2)
+	if device.Level() != cpu.AVX2 {
 		t.Skip("this processor has no AVX2, so those loops were not tested")
 	}
 	return device
 }
 
 func TestVectorsAgreeWithPortable(t *testing.T) {
-	devicetest.Compare(t, devicetest.All(67), vectorDevice(t), New(Portable))
+	devicetest.Compare(t, devicetest.All(67), vectorDevice(t), cpu.New(cpu.Portable))
 }
 
 func TestOnlyDivisionIsLeftPortable(t *testing.T) {
-	loops := vectorDevice(t).set.loops
+	loops := vectorDevice(t).Loops()
 	for _, p := range kernel.Primitives() {
 		if integerDivision := p.From == kernel.I64 && (p.Op == kernel.Div || p.Op == kernel.DivU); (loops[p.String()] == nil) != integerDivision {
 			t.Errorf("%s: has an AVX2 loop: %t", p, loops[p.String()] != nil)
@@ -45,12 +46,12 @@ func TestLoopKeepsOuterValuesAndCountsAcrossBlocks(t *testing.T) {
 	rest := kernel.While([]kernel.Value{x},
 		func(v []kernel.Value) kernel.Value { return v[0].Ge(x.Int(10)) },
 		func(v []kernel.Value) []kernel.Value { return []kernel.Value{v[0].Sub(step).Not().Not()} })[0]
-	b.Check(x.Gt(x.Int(2*maxBlock)), false)
+	b.Check(x.Gt(x.Int(2*cpu.MaxBlock)), false)
 	b.Output(rest)
 
-	const n = 2*maxBlock + 14
+	const n = 2*cpu.MaxBlock + 14
 	c := devicetest.Case{Name: "loop", Program: b.Program(), N: n, Inputs: make([][]byte, 1)}
-	want := devicetest.Result{Tallies: []kernel.Tally{{Count: 13, First: 2*maxBlock + 1}}}
+	want := devicetest.Result{Tallies: []kernel.Tally{{Count: 13, First: 2*cpu.MaxBlock + 1}}}
 	for i := range uint64(n) {
 		rest := i
 		for rest >= 10 {
@@ -58,7 +59,7 @@ func TestLoopKeepsOuterValuesAndCountsAcrossBlocks(t *testing.T) {
 		}
 		c.Inputs[0], want.Output = tensor.Int32.AppendBits(c.Inputs[0], i), tensor.Int32.AppendBits(want.Output, rest)
 	}
-	for _, level := range []Level{Portable, AVX2} {
-		c.Expect(t, c.Run(t, New(level)), want)
+	for _, level := range []cpu.Level{cpu.Portable, cpu.AVX2} {
+		c.Expect(t, c.Run(t, cpu.New(level)), want)
 	}
 }

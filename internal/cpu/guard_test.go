@@ -1,6 +1,6 @@
 //go:build unix
 
-package cpu
+package cpu_test
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tensorctl/internal/cpu"
 	"tensorctl/internal/devicetest"
 )
 
@@ -28,13 +29,13 @@ func guardedPage(t *testing.T) []byte {
 }
 
 func TestEveryLoopAtEveryLengthAndAlignment(t *testing.T) {
-	const vectorBytes, longest, canary = 32, 41, 0xcc
+	const vectorBytes, longest, canary = 32, 73, 0xcc
 	device := vectorDevice(t)
 	pages := [][]byte{guardedPage(t), guardedPage(t), guardedPage(t), guardedPage(t)}
 	blank := bytes.Repeat([]byte{canary}, len(pages[0]))
 
-	for _, c := range devicetest.Kernels(7) {
-		want := c.Run(t, New(Portable))
+	for _, c := range devicetest.Kernels(9) {
+		want := c.Run(t, cpu.New(cpu.Portable))
 		runner, err := device.Compile(c.Program, longest)
 		if err != nil {
 			t.Fatal(err)

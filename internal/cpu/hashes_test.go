@@ -1,10 +1,11 @@
-package cpu
+package cpu_test
 
 import (
 	"flag"
 	"os"
 	"testing"
 
+	"tensorctl/internal/cpu"
 	"tensorctl/internal/devicetest"
 )
 
@@ -12,14 +13,14 @@ var rewrite = flag.Bool("rewrite-hashes", false, "write the portable path's hash
 
 func TestOutputsHaveThePinnedHashes(t *testing.T) {
 	if *rewrite {
-		if err := os.WriteFile("../devicetest/hashes.txt", []byte(devicetest.Hashes(t, New(Portable))), 0o644); err != nil {
+		if err := os.WriteFile("../devicetest/hashes.txt", []byte(devicetest.Hashes(t, cpu.New(cpu.Portable))), 0o644); err != nil {
 			t.Fatal(err)
 		}
 		t.Skip("rewritten; a changed line is a change to users' golden files")
 	}
-	for _, limit := range []Level{Portable, AVX2, AVX512} {
+	for _, limit := range []cpu.Level{cpu.Portable, cpu.AVX2, cpu.AVX512} {
 		t.Run(limit.String(), func(t *testing.T) {
-			device := New(limit)
+			device := cpu.New(limit)
 			if device.Level() != limit {
 				t.Logf("this runs the %s code here", device.Level())
 			}

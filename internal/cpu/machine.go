@@ -25,6 +25,13 @@ type step struct {
 	args    [3]int
 	size    int // bytes in an element of args[0]
 	operand int // the check to count, or the step to jump to
+	ahead   []prefetch
+}
+
+// prefetch is bytes of an input that a later block will need.
+type prefetch struct {
+	slot, size int
+	offset     uintptr // from the slot
 }
 
 // window is the slot of an input or output.
@@ -54,6 +61,9 @@ func (m *machine) runBlock(start, n int, tallies []kernel.Tally) {
 		a := slots[s.args[0]]
 		switch s.kind {
 		case kernel.Apply:
+			for _, part := range s.ahead {
+				m.set.prefetch(uintptr(slots[part.slot])+part.offset, part.size)
+			}
 			s.loop(n, slots[s.dst], a, slots[s.args[1]], slots[s.args[2]])
 		case kernel.Move:
 			copy(bytesAt(slots[s.dst], n*s.size), bytesAt(a, n*s.size))

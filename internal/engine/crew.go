@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"runtime"
 	"sync"
 )
 
@@ -13,6 +14,10 @@ type crew struct {
 	next    int64
 	end     int64 // the first task that failed or does not exist
 	err     error
+
+	// Each of these stages takes every task in order, or none.
+	nextTurn, nextCommit int64
+	commits              map[int64]func() error // those that are not due yet
 }
 
 // task is one numbered piece of a crew's work.
@@ -21,15 +26,18 @@ type task struct {
 	index int64
 }
 
-// turnstile lets the tasks of one crew through one at a time, in order. Every
-// task must pass it, or none.
-type turnstile struct{ next int64 }
-
 var errAbandoned = errors.New("an earlier task failed")
+
+// Processors returns how many CPUs the process may use.
+var Processors = sync.OnceValue(func() int { return runtime.GOMAXPROCS(0) })
+
+// keepOneIdle stops Go from handing a worker's processor to another thread during
+// each write, which it does when none is idle, and which costs a tenth of the time.
+var keepOneIdle = sync.OnceFunc(func() { runtime.GOMAXPROCS(Processors() + 1) })
 
 // each does n tasks on the run's workers.
 func (r *run) each(n int64, do func(*worker, task) error) error {
-	c := &crew{end: n}
+	c := &crew{end: n, commits: map[int64]func() error{}}
 	c.changed.L = &c.mu
 	work := func(w *worker) {
 		for t, ok := c.claim(); ok; t, ok = c.claim() {
@@ -40,6 +48,7 @@ func (r *run) each(n int64, do func(*worker, task) error) error {
 	}
 	var helpers sync.WaitGroup
 	for i := int64(1); i < min(n, int64(len(r.workers))); i++ {
+		keepOneIdle()
 		helpers.Go(func() { work(&r.workers[i]) })
 	}
 	work(&r.workers[0])
@@ -64,24 +73,72 @@ func (t task) fail(err error) {
 	}
 }
 
-// pass calls do when every earlier task has passed the gate.
-func (t task) pass(gate *turnstile, do func() error) error {
+// await returns when a stage's next task is at least index, or t is not needed any more.
+func (t task) await(next *int64, index int64) error {
 	c := t.crew
 	c.mu.Lock()
-	for gate.next != t.index && t.index < c.end {
+	defer c.mu.Unlock()
+	for *next < index && t.index < c.end {
 		c.changed.Wait()
 	}
-	abandoned := t.index >= c.end
-	c.mu.Unlock()
-	if abandoned {
+	if t.index >= c.end {
 		return errAbandoned
+	}
+	return nil
+}
+
+// inTurn calls do when every earlier task has had its turn.
+func (t task) inTurn(do func() error) error {
+	c := t.crew
+	if err := t.await(&c.nextTurn, t.index); err != nil {
+		return err
 	}
 	if err := do(); err != nil {
 		return err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	gate.next++
+	c.nextTurn++
 	c.changed.Broadcast()
 	return nil
+}
+
+// commit has do called after every earlier task's: now, or else by the worker
+// that does the last of those. To sleep until then would take as long as a task.
+func (t task) commit(do func() error) {
+	c := t.crew
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.commits[t.index] = do
+	for c.commits[c.nextCommit] != nil {
+		due, do := task{c, c.nextCommit}, c.commits[c.nextCommit]
+		delete(c.commits, due.index)
+		c.mu.Unlock()
+		err := do()
+		if err != nil {
+			due.fail(err)
+		}
+		if c.mu.Lock(); err == nil {
+			c.nextCommit++
+			c.changed.Broadcast()
+		}
+	}
+}
+
+// committed reports whether a task's commit is over. That of the zero task is.
+func (t task) committed() bool {
+	if t.crew == nil {
+		return true
+	}
+	t.crew.mu.Lock()
+	defer t.crew.mu.Unlock()
+	return t.crew.nextCommit > t.index
+}
+
+// awaitCommit returns when an earlier task is committed.
+func (t task) awaitCommit(earlier task) error {
+	if earlier.committed() {
+		return nil
+	}
+	return t.await(&t.crew.nextCommit, earlier.index+1)
 }

@@ -85,16 +85,20 @@ type Engine struct {
 // Run runs a job to its end and returns the tally of each check. Of several
 // failures it returns the one in the earliest tile, however many threads run.
 func (e Engine) Run(job Job, sink Sink) ([]kernel.Tally, error) {
-	return e.run(job, sink, job.Program.Outputs)
+	return e.run(&run{job: job, sink: sink, weight: sizeOf(job.Program.Outputs)})
 }
 
-// run counts the bytes of the given lanes as progress.
-func (e Engine) run(job Job, sink Sink, counted []kernel.Lane) ([]kernel.Tally, error) {
-	e.Progress = cmp.Or(e.Progress, new(Progress))
-	r := &run{Engine: e, job: job, sink: sink, tallies: make([]kernel.Tally, len(job.Program.Checks))}
-	for _, lane := range counted {
-		r.weight += int64(lane.Size())
+func sizeOf(lanes []kernel.Lane) (bytes int64) {
+	for _, lane := range lanes {
+		bytes += int64(lane.Size())
 	}
+	return bytes
+}
+
+func (e Engine) run(r *run) ([]kernel.Tally, error) {
+	job := r.job
+	e.Progress = cmp.Or(e.Progress, new(Progress))
+	r.Engine, r.tallies = e, make([]kernel.Tally, len(job.Program.Checks))
 	if job.Shape.Count() > 0 {
 		if err := cmp.Or(r.compute(), r.close()); err != nil {
 			return nil, err
@@ -117,6 +121,8 @@ type run struct {
 	job    Job
 	sink   Sink
 	weight int64 // the progress that an element makes
+	// summed is set for a fold. Its tiles must never change, since each rounds its own sum.
+	summed bool
 
 	shape      tensor.Shape // the job's, reversed for Fortran order
 	feeds      []*feed
@@ -152,23 +158,12 @@ func (r *run) computeBand(band tensor.Box) error {
 	start := tensor.Dense(r.shape, tensor.C).At(band.Start)
 	end := start + band.Shape.Count()
 	origin := start - (start+r.sink.Lead())%r.tile
-	var reading, committing turnstile
 	return r.each((end-origin-1)/r.tile+1, func(w *worker, t task) error {
 		from := origin + t.index*r.tile
 		tile := tile{start: max(from, start), bandStart: start}
 		tile.n = from + min(r.tile, end-from) - tile.start
-		if err := w.prepare(r); err != nil {
-			return err
-		}
-		if err := w.readStreams(r, tile, t, &reading); err != nil {
-			return err
-		}
-		commit, err := w.compute(r, tile)
-		if err == nil && commit != nil {
-			err = t.pass(&committing, commit)
-		}
-		r.Progress.Done.Add(tile.n * r.weight)
-		return err
+		defer r.Progress.Done.Add(tile.n * r.weight)
+		return w.do(r, tile, t)
 	})
 }
 

@@ -142,7 +142,7 @@ func TestThreadsChangeNeitherTalliesNorTheFirstFailure(t *testing.T) {
 		sink.ordered = true
 		_, err := e.Run(job, sink)
 		failed, ok := errors.AsType[*CheckError](err)
-		if !ok || failed.Index.String() != "[43, 21]" || tensor.Bits(failed.Findings[0].Witnesses[0]) != 300 || sink.next != 4321/64*64 {
+		if !ok || failed.Index.String() != "[43, 21]" || tensor.Bits(failed.Findings[0].Witnesses[0]) != 300 || sink.next != 4321/128*128 {
 			t.Errorf("%d threads: got %#v after %d elements", threads, err, sink.next)
 		}
 	}

@@ -10,7 +10,9 @@ import (
 
 // Limits are the sizes, in bytes, that bound a job's memory.
 type Limits struct {
-	Tile    int64 // of the widest operand in a tile: small enough for the L2 cache
+	// Tile is of the output that is written, or of the widest operand that is
+	// summed up: small enough for the L2 cache.
+	Tile    int64
 	Band    int64 // of all transposed operands in a band
 	Workers int64 // of all workers' tiles
 }
@@ -21,6 +23,9 @@ var usualLimits = Limits{Tile: 256 << 10, Band: 32 << 20, Workers: 64 << 20}
 // operand in parts, before a larger part is tried.
 const maxOverhead = 4
 
+// maxNarrowing is how many times its output the part of an input in a tile may be.
+const maxNarrowing = 4
+
 // maxMappings bounds resident memory, since each mapping keeps several MiB.
 const maxMappings = 4
 
@@ -30,7 +35,7 @@ type access uint8
 const (
 	direct     access = iota // the tile's worker reads it
 	sequential               // the same, but workers take turns
-	mapped                   // the device reads it from the page cache
+	mapped                   // it is gathered from the page cache, or used where it lies there
 	periodic                 // it repeats so soon that each worker keeps a tile and a period of it
 	banded                   // all workers first rearrange a band of many tiles
 )
@@ -71,12 +76,18 @@ func (r *run) plan() error {
 	count := r.shape.Count()
 	r.Progress.Total.Add(count * r.weight)
 
-	var widest, width int64
-	for _, lane := range slices.Concat(r.job.Program.Inputs, r.job.Program.Outputs) {
-		widest, width = max(widest, int64(lane.Size())), width+int64(lane.Size())
+	program, widest := r.job.Program, int64(0)
+	for _, lane := range slices.Concat(program.Inputs, program.Outputs) {
+		widest = max(widest, int64(lane.Size()))
 	}
 	r.tile, r.band = max(limits.Tile, min(r.job.Tile, limits.Band/4))/widest, count
-	r.workers = make([]worker, max(min(int64(r.Threads), limits.Workers/(r.tile*(width+r.sink.Holds()))), 1))
+	if !r.summed {
+		// Short writes are slow.
+		r.tile = max(r.tile, limits.Tile/max(sizeOf(program.Outputs), widest/maxNarrowing))
+	}
+	// A worker may have two tiles that await their commits.
+	width := sizeOf(program.Inputs) + 2*(sizeOf(program.Outputs)+r.sink.Holds())
+	r.workers = make([]worker, max(min(int64(r.Threads), limits.Workers/(r.tile*width)), 1))
 
 	for _, input := range r.job.Inputs {
 		r.feeds = append(r.feeds, &feed{tensor: input, view: r.job.inOrder(input.Layout.BroadcastTo(r.job.Shape))})
@@ -96,7 +107,7 @@ func (r *run) plan() error {
 			continue
 		}
 		if band := min(limits.Band/bandWidth, count); !f.scattered(band) {
-			r.band, f.band = band, make([]byte, band*f.size())
+			r.band, f.band = band, source.LargeBuffer(band*f.size())
 		} else if err := r.transposeToSpool(f, limits.Band/bandWidth); err != nil {
 			return err
 		}
@@ -128,8 +139,8 @@ func (r *run) chooseAccess(f *feed) {
 		f.access, f.period = periodic, period
 	case f.scattered(r.tile):
 		f.access = banded
-	case r.Device.ReadsInPlace() && len(r.mappings) < maxMappings:
-		if f.mapping = f.tensor.Map(f.view); f.mapping != nil {
+	case (r.Device.ReadsInPlace() || !f.view.Contiguous()) && len(r.mappings) < maxMappings:
+		if f.mapping = f.tensor.Map(f.view, r.tile); f.mapping != nil {
 			f.access, r.mappings = mapped, append(r.mappings, f.mapping)
 		}
 	}

@@ -19,7 +19,8 @@ func (e Engine) Fold(job Job, take func(start int64, out [][]byte)) ([]kernel.Ta
 
 // FoldInOrder is Fold for a take that returns a commit, and holds so many bytes for each element until then.
 func (e Engine) FoldInOrder(job Job, holds int64, take func(start int64, out [][]byte) (commit func() error)) ([]kernel.Tally, error) {
-	return e.run(job, sinkFunc{holds, func(start int64, out [][]byte) (func() error, error) { return take(start, out), nil }}, job.Program.Inputs)
+	sink := sinkFunc{holds, func(start int64, out [][]byte) (func() error, error) { return take(start, out), nil }}
+	return e.run(&run{job: job, sink: sink, weight: sizeOf(job.Program.Inputs), summed: true})
 }
 
 // Spool runs a job with one output into a temporary file, from offset on.

@@ -26,7 +26,7 @@ func (r *run) transposeToSpool(f *feed, limit int64) (err error) {
 	r.Progress.Total.Add(from.Shape.Count() * f.size())
 
 	blocks := tensor.Blocks(from, to, 1, func(block tensor.Shape) bool { return block.Count() <= limit })
-	buffer := make([]byte, blocks.Block.Count()*f.size())
+	buffer := source.LargeBuffer(blocks.Block.Count() * f.size())
 	for i := range blocks.Len() {
 		box := blocks.Box(i)
 		if err := r.load(f.tensor, from.Slice(box), buffer); err != nil {

@@ -16,8 +16,55 @@ type worker struct {
 	reader  source.Reader
 	runner  kernel.Runner
 	buffers [][]byte // for each feed
-	in, out [][]byte // in lies inside buffers
+	in      [][]byte
 	tallies []kernel.Tally
+	// It fills the spare while the other waits for its commit.
+	out, spare outputs
+}
+
+// outputs is a buffer for each of the program's, and the task whose commit last needed them.
+type outputs struct {
+	buffers [][]byte
+	holder  task
+}
+
+func (w *worker) do(r *run, t tile, task task) error {
+	if err := w.prepare(r); err != nil {
+		return err
+	}
+	if err := w.freeOutputs(r, task); err != nil {
+		return err
+	}
+	if r.readsIntoOutput() {
+		w.buffers[0] = w.out.buffers[0]
+	}
+	if err := w.readStreams(r, t, task); err != nil {
+		return err
+	}
+	commit, err := w.compute(r, t)
+	if err == nil && commit != nil {
+		w.out.holder = task
+		task.commit(commit)
+	}
+	return err
+}
+
+// readsIntoOutput reports whether the only input can be put where the program would copy it to.
+func (r *run) readsIntoOutput() bool { return r.job.Program.IsCopy() && r.feeds[0].access != periodic }
+
+// freeOutputs sees to it that out can be filled.
+func (w *worker) freeOutputs(r *run, t task) error {
+	if !w.out.holder.committed() {
+		w.out, w.spare = w.spare, w.out
+	}
+	for _, lane := range r.job.Program.Outputs[len(w.out.buffers):] {
+		buffer, err := w.runner.Buffer(int(min(r.tile, r.shape.Count())) * lane.Size())
+		if err != nil {
+			return err
+		}
+		w.out.buffers = append(w.out.buffers, buffer)
+	}
+	return t.awaitCommit(w.out.holder)
 }
 
 func (w *worker) prepare(r *run) (err error) {
@@ -29,7 +76,7 @@ func (w *worker) prepare(r *run) (err error) {
 	if w.runner, err = r.Device.Compile(program, int(capacity)); err != nil {
 		return err
 	}
-	w.buffers, w.in, w.out = make([][]byte, len(r.feeds)), make([][]byte, len(r.feeds)), make([][]byte, len(program.Outputs))
+	w.buffers, w.in = make([][]byte, len(r.feeds)), make([][]byte, len(r.feeds))
 	w.tallies = make([]kernel.Tally, len(program.Checks))
 	for i, f := range r.feeds {
 		w.buffers[i], err = w.runner.Buffer(int(min(capacity+f.period, count) * f.size()))
@@ -40,19 +87,14 @@ func (w *worker) prepare(r *run) (err error) {
 			return err
 		}
 	}
-	for i, lane := range program.Outputs {
-		if w.out[i], err = w.runner.Buffer(int(capacity) * lane.Size()); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 
-func (w *worker) readStreams(r *run, t tile, turn task, gate *turnstile) error {
+func (w *worker) readStreams(r *run, t tile, task task) error {
 	if !slices.ContainsFunc(r.feeds, func(f *feed) bool { return f.access == sequential }) {
 		return nil
 	}
-	return turn.pass(gate, func() error { return w.read(r, t, true) })
+	return task.inTurn(func() error { return w.read(r, t, true) })
 }
 
 // read sets in for the feeds that are streams, or for those that are not.
@@ -67,9 +109,13 @@ func (w *worker) read(r *run, t tile, streams bool) error {
 		case periodic:
 			w.in[i] = w.buffers[i][t.start%f.period*size:][:t.n*size]
 		case mapped:
-			w.in[i] = f.mapping.Run(t.start, t.n, int64(len(r.workers))*r.tile)
+			w.in[i] = f.mapping.Run(&w.reader, t.start, w.in[i])
 		case banded:
-			copy(w.in[i], f.band[(t.start-t.bandStart)*size:])
+			if part := f.band[(t.start-t.bandStart)*size:][:t.n*size]; r.Device.ReadsInPlace() {
+				w.in[i] = part
+			} else {
+				copy(w.in[i], part)
+			}
 		default:
 			if err := w.reader.ReadRun(f.tensor, f.view, t.start, w.in[i]); err != nil {
 				return err
@@ -81,11 +127,11 @@ func (w *worker) read(r *run, t tile, streams bool) error {
 
 // compute takes a tile whose streams have been read as far as the sink.
 func (w *worker) compute(r *run, t tile) (commit func() error, err error) {
-	if err := w.read(r, t, false); err != nil {
-		return nil, err
-	}
 	err = source.Guard(r.mappings, func() error {
-		if err := w.runner.Run(int(t.n), w.in, w.out, w.tallies); err != nil {
+		if err := w.read(r, t, false); err != nil {
+			return err
+		}
+		if err := w.runner.Run(int(t.n), w.in, w.out.buffers, w.tallies); err != nil {
 			return err
 		}
 		return w.judge(r, t)
@@ -93,9 +139,9 @@ func (w *worker) compute(r *run, t tile) (commit func() error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	out := make([][]byte, len(w.out))
+	out := make([][]byte, len(w.out.buffers))
 	for i, lane := range r.job.Program.Outputs {
-		out[i] = w.out[i][:int(t.n)*lane.Size()]
+		out[i] = w.out.buffers[i][:int(t.n)*lane.Size()]
 	}
 	return r.sink.Take(t.start, out)
 }

@@ -49,6 +49,13 @@ type Program struct {
 	code            []Instr
 }
 
+// IsCopy reports whether its one output is its one input, and it checks nothing.
+func (p *Program) IsCopy() bool {
+	last := len(p.code) - 1
+	return len(p.Inputs) == 1 && len(p.Outputs) == 1 && len(p.Checks) == 0 &&
+		p.code[0].Kind == Load && p.code[last].Kind == Store && p.code[last].Args[0] == p.code[0].Dst
+}
+
 // Code returns the instructions that matter to the outputs and checks. A Call
 // remains only if fused, which may be nil, reports that the back end has that
 // routine; otherwise the routine's own instructions do.

@@ -9,6 +9,7 @@ import (
 	"tensorctl/internal/atomicfile"
 	"tensorctl/internal/npy"
 	"tensorctl/internal/stdio"
+	"tensorctl/internal/strided"
 	"tensorctl/internal/tensor"
 	"tensorctl/internal/text"
 )
@@ -139,7 +140,7 @@ func (o *Output) Take(start int64, out [][]byte) (commit func() error, err error
 		return o.Print(start, int64(len(data))/o.element.Size, data), nil
 	}
 	if o.bigEndian {
-		o.element.DType.SwapBytes(data)
+		strided.SwapBytes(o.element.DType, data)
 	}
 	if o.anywhere != nil {
 		_, err := o.anywhere.WriteAt(data, o.start+start*o.element.Size)

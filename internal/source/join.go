@@ -75,7 +75,7 @@ func (j *joined) gather(g *gatherer, dst []byte, start, end int64) error {
 				return err
 			}
 			if rows > 1 {
-				rearrange(int(j.size), place, tensor.Layout{Shape: share, Strides: []int64{width, 1}}, into, tensor.Dense(share, tensor.C))
+				g.copier.Copy(int(j.size), place, tensor.Layout{Shape: share, Strides: []int64{width, 1}}, into, tensor.Dense(share, tensor.C))
 			}
 		}
 		dst = dst[box.Shape.Count()*j.size:]

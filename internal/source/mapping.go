@@ -5,64 +5,101 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"sync"
 	"unsafe"
 
 	"tensorctl/internal/tensor"
 )
 
-// stride is how often a Mapping drops pages, in bytes: each time interrupts every core.
-const stride = 4 << 20
+const (
+	// leastMapped is the bytes under which reading is as quick as mapping.
+	leastMapped = 2 << 20
+	// mostResident is how far apart, in bytes, the pages that a Mapping keeps may
+	// be. To drop them interrupts every core.
+	mostResident = 8 << 20
+)
 
-// Mapping is a contiguous view of a file, read straight from the page cache.
-// That saves the copy that a read makes.
+// Mapping is a view of a file, read straight from the page cache. That saves the
+// copy that a read makes.
 type Mapping struct {
 	file  *os.File
 	in    Extent
-	data  []byte // from the start of the file, where pages are aligned
-	first int64  // the view's place in data
-	size  int64  // of an element
+	bytes []byte // whole pages of the file, from the offset start
+	start int64
+	data  []byte        // the part of those that the view lies in
+	view  tensor.Layout // in data
+	size  int64         // of an element
+
+	mu       sync.Mutex
+	from, to int64 // the elements that have been asked for since the pages were dropped
 }
 
-// Map returns nil unless the view is a large run of a little-endian file that
-// the system can map.
-func (t *Tensor) Map(view tensor.Layout) *Mapping {
+// Map returns nil unless the view is a large part of a little-endian file that the
+// system can map, and so many of its elements at a time lie close together.
+func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
 	in, _ := t.Storage.(Extent)
 	if stream, ok := t.Storage.(*Stream); ok && stream.spooled != nil {
 		in = *stream.spooled
 	}
 	handle, _ := in.in.(*Handle)
 	size := int64(t.DType.Size())
-	length := view.Shape.Count() * size
-	if handle == nil || !handle.IsOpen() || t.BigEndian || !view.Contiguous() || length < stride {
+	from, to := view.Bounds()
+	if handle == nil || !handle.IsOpen() || t.BigEndian || (to-from)*size < leastMapped {
 		return nil
 	}
-	first := in.start + view.Offset*size
-	data := mapFile(handle.file, first+length)
-	if data == nil {
+	if from, to := view.Slice(tensor.Runs(view.Shape, elements).Box(0)).Bounds(); (to-from)*size > mostResident/2 {
 		return nil
 	}
-	return &Mapping{file: handle.file, in: in, data: data, first: first, size: size}
+	first := in.start + from*size
+	start := first - first%int64(os.Getpagesize())
+	bytes := mapFile(handle.file, start, in.start+to*size-start)
+	if bytes == nil {
+		return nil
+	}
+	view.Offset -= from
+	return &Mapping{file: handle.file, in: in, bytes: bytes, start: start, data: bytes[first-start:], view: view, size: size}
 }
 
-// Run returns n elements, which may be read only inside Guard. Runs must be
-// asked for roughly in order: to bound resident memory, it drops the pages that
-// are more than lag elements behind.
-func (m *Mapping) Run(start, n, lag int64) []byte {
-	from, to := m.first+start*m.size, m.first+(start+n)*m.size
-	if behind := (to - lag*m.size) / stride * stride; behind > max(from-lag*m.size, 0) {
-		// Several strides, in case a slow worker has brought some pages back.
-		oldest := max(behind-16*stride, 0)
-		dropPages(m.file, m.data[oldest:behind], oldest)
+// Run returns the view's elements from the start'th on, in C order, and as many as
+// would fill buffer. It uses that only if they do not lie together. Both it and
+// any use of its result belong inside Guard.
+func (m *Mapping) Run(r *Reader, start int64, buffer []byte) []byte {
+	end := start + int64(len(buffer))/m.size
+	if m.view.Contiguous() {
+		m.use(start, end)
+		return m.data[start*m.size : end*m.size : end*m.size]
 	}
-	return m.data[from:to:to]
+	dst := buffer
+	for _, box := range m.view.Shape.Cover(start, end) {
+		part := m.view.Slice(box)
+		m.use(part.Bounds())
+		r.copier.Copy(int(m.size), dst, tensor.Dense(box.Shape, tensor.C), m.data, part)
+		dst = dst[box.Shape.Count()*m.size:]
+	}
+	return buffer
+}
+
+// use bounds resident memory. Pages that another goroutine still reads come back by themselves.
+func (m *Mapping) use(from, to int64) {
+	m.mu.Lock()
+	m.from, m.to = min(m.from, from), max(m.to, to)
+	full := (m.to-m.from)*m.size > mostResident
+	if full {
+		m.from, m.to = from, to
+	}
+	if m.mu.Unlock(); full {
+		dropPages(m.file, m.bytes, m.start)
+	}
 }
 
 // Close unmaps the file. It fails if the file has shrunk, since what is missing
 // from its last page reads as zeros rather than faulting.
-func (m *Mapping) Close() error { return cmp.Or(m.probe(len(m.data)-1), unmap(m.data)) }
+func (m *Mapping) Close() error { return cmp.Or(m.probe(len(m.bytes)-1), unmap(m.bytes)) }
 
 // probe reads one byte in the ordinary way, which tells what is wrong with it.
-func (m *Mapping) probe(at int) error { return m.in.Fill(make([]byte, 1), int64(at)-m.in.start) }
+func (m *Mapping) probe(at int) error {
+	return m.in.Fill(make([]byte, 1), m.start+int64(at)-m.in.start)
+}
 
 // Guard calls read, and returns an error instead of crashing if one of the
 // mappings faults because its file has shrunk or its disk has failed.
@@ -89,11 +126,11 @@ type addressed interface{ Addr() uintptr }
 
 // explain returns nil unless the mapping is to blame for a fault.
 func (m *Mapping) explain(fault addressed) error {
-	if err := m.probe(len(m.data) - 1); err != nil || fault == nil {
+	if err := m.probe(len(m.bytes) - 1); err != nil || fault == nil {
 		return err
 	}
-	at := fault.Addr() - uintptr(unsafe.Pointer(&m.data[0]))
-	if at >= uintptr(len(m.data)) {
+	at := fault.Addr() - uintptr(unsafe.Pointer(&m.bytes[0]))
+	if at >= uintptr(len(m.bytes)) {
 		return nil
 	}
 	changed := fmt.Errorf("%s: the file changed while it was being read; %s", m.in.Name, runAgain)

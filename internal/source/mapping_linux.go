@@ -7,12 +7,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// mapFile maps the first size bytes of f for reading in order, or returns nil.
-func mapFile(f *os.File, size int64) []byte {
+// mapFile maps size bytes of f for reading, or returns nil.
+func mapFile(f *os.File, offset, size int64) []byte {
 	if int64(int(size)) != size {
 		return nil
 	}
-	data, err := unix.Mmap(int(f.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_SHARED)
+	data, err := unix.Mmap(int(f.Fd()), offset, int(size), unix.PROT_READ, unix.MAP_SHARED)
 	if err != nil {
 		return nil
 	}
@@ -27,3 +27,13 @@ func dropPages(f *os.File, data []byte, offset int64) {
 }
 
 func unmap(data []byte) error { return unix.Munmap(data) }
+
+// LargeBuffer returns memory in huge pages where the system has them, which
+// are quicker both to get and to jump about in.
+func LargeBuffer(size int64) []byte {
+	buffer := make([]byte, size)
+	if skip := int(-uintptr(unsafe.Pointer(&buffer[0])) % uintptr(os.Getpagesize())); size >= 4<<20 {
+		_ = unix.Madvise(buffer[skip:], unix.MADV_HUGEPAGE) // it is only advice
+	}
+	return buffer
+}

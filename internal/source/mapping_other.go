@@ -6,8 +6,11 @@ import "os"
 
 // Without a way to bound a mapping's resident pages, files are only read.
 
-func mapFile(*os.File, int64) []byte { return nil }
+func mapFile(*os.File, int64, int64) []byte { return nil }
 
 func dropPages(*os.File, []byte, int64) {}
 
 func unmap([]byte) error { return nil }
+
+// LargeBuffer returns memory that is to be jumped about in.
+func LargeBuffer(size int64) []byte { return make([]byte, size) }

@@ -3,6 +3,7 @@ package source
 import (
 	"slices"
 
+	"tensorctl/internal/strided"
 	"tensorctl/internal/tensor"
 )
 
@@ -16,7 +17,10 @@ const (
 )
 
 // Reader gathers views. Each goroutine needs its own.
-type Reader struct{ scratch []byte }
+type Reader struct {
+	copier  strided.Copier
+	scratch []byte
+}
 
 // ReadRun fills dst with a view's elements from the start'th on, in C order.
 func (r *Reader) ReadRun(t *Tensor, view tensor.Layout, start int64, dst []byte) error {
@@ -51,7 +55,7 @@ func (r *Reader) Read(t *Tensor, view tensor.Layout, dst []byte, to tensor.Layou
 		if err := r.readRuns(t, piece, p, p.between, piece.Offset-p.layout.Offset, 0); err != nil {
 			return err
 		}
-		rearrange(int(size), dst, to.Slice(box), r.scratch, p.layout)
+		r.copier.Copy(int(size), dst, to.Slice(box), r.scratch, p.layout)
 	}
 	return nil
 }
@@ -74,7 +78,7 @@ func (r *Reader) readRuns(t *Tensor, view tensor.Layout, p packing, axes []int, 
 func (t *Tensor) fill(dst []byte, element int64) error {
 	err := t.Storage.Fill(dst, element*int64(t.DType.Size()))
 	if t.BigEndian {
-		t.DType.SwapBytes(dst)
+		strided.SwapBytes(t.DType, dst)
 	}
 	return err
 }

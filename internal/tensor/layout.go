@@ -55,6 +55,16 @@ func (l Layout) At(index Index) int64 {
 	return offset
 }
 
+// Bounds returns the run of storage that holds all the elements, of which there must be some.
+func (l Layout) Bounds() (from, to int64) {
+	from, to = l.Offset, l.Offset+1
+	for axis, n := range l.Shape {
+		reach := (n - 1) * l.Strides[axis]
+		from, to = from+min(reach, 0), to+max(reach, 0)
+	}
+	return from, to
+}
+
 // Slice returns the part of l inside box.
 func (l Layout) Slice(box Box) Layout {
 	return Layout{Shape: box.Shape, Strides: l.Strides, Offset: l.At(box.Start)}

@@ -36,9 +36,12 @@ var folds = []struct {
 	}},
 }
 
-var foldSignature = fmt.Sprintf("(into *[%d]float64, x, y []float64, origin float64)", mostElements)
+// foldWidth is how many accumulators a fold has.
+const foldWidth = 16
 
-// writeFold generates a loop whose x has a positive multiple of mostElements.
+var foldSignature = fmt.Sprintf("(into *[%d]float64, x, y []float64, origin float64)", foldWidth)
+
+// writeFold generates a loop whose x has a positive multiple of foldWidth.
 func writeFold(name string, step foldStep) {
 	TEXT(name, NOSPLIT, "func"+foldSignature)
 	into, n := operand.Mem{Base: Load(Param("into"), GP64())}, Load(Param("x").Len(), GP64())
@@ -46,7 +49,7 @@ func writeFold(name string, step foldStep) {
 	origin, i := YMM(), GP64()
 	VBROADCASTSD(Load(Param("origin"), XMM()), origin)
 	XORQ(i, i)
-	accumulators := make([]reg.VecVirtual, mostElements*kernel.F64.Size()/vectorBytes)
+	accumulators := make([]reg.VecVirtual, foldWidth*kernel.F64.Size()/vectorBytes)
 	for k := range accumulators {
 		accumulators[k] = YMM()
 		VMOVUPD(into.Offset(k*vectorBytes), accumulators[k])
@@ -58,7 +61,7 @@ func writeFold(name string, step foldStep) {
 		VMOVUPD(address(x, i, kernel.F64).Offset(k*vectorBytes), elements)
 		step(accumulator, elements, origin, address(y, i, kernel.F64).Offset(k*vectorBytes))
 	}
-	ADDQ(operand.U8(mostElements), i)
+	ADDQ(operand.U8(foldWidth), i)
 	CMPQ(i, n)
 	JLT(operand.LabelRef("trip"))
 

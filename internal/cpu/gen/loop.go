@@ -171,28 +171,3 @@ func (l loop) pattern(lane kernel.Lane, word uint64) vector {
 	VPBROADCASTQ(constants[word], v.VecVirtual)
 	return v
 }
-
-// writeCount generates the function that sums masks, each 0 or -1.
-func writeCount() {
-	TEXT("countAVX2", NOSPLIT, "func(n int, masks uintptr) int")
-	n, masks := Load(Param("n"), GP64()), Load(Param("masks"), GP64())
-	sums, i := YMM(), GP64()
-	VPXOR(sums, sums, sums)
-	XORQ(i, i)
-
-	Label("trip")
-	VPSUBD(address(masks, i, kernel.I32), sums, sums)
-	ADDQ(operand.U8(vectorBytes/4), i)
-	CMPQ(i, n)
-	JLT(operand.LabelRef("trip"))
-
-	sum, total := XMM(), GP64()
-	VEXTRACTI128(operand.U8(1), sums, sum)
-	VPADDD(sums.AsX(), sum, sum)
-	VPHADDD(sum, sum, sum)
-	VPHADDD(sum, sum, sum)
-	VMOVD(sum, total.As32())
-	Store(total, ReturnIndex(0))
-	VZEROUPPER()
-	RET()
-}

@@ -5,15 +5,15 @@ import "tensorctl/internal/kernel"
 const (
 	vectorBytes = 32
 	// mostElements is the most that one trip takes.
-	mostElements = 16
+	mostElements = 32
 	// registers is how many of the 16 hold values. The rest are for constants and emitters.
 	registers = 14
-	// A program shorter than this overlaps with its next trip by itself.
-	longProgram = 24
+	// mostStrands is enough to hide the cost of the loop itself.
+	mostStrands = 4
 )
 
-// planLoop gives a long program as many strands as the registers hold. Its steps
-// wait for each other, and the processor cannot look far enough ahead to fill the gaps.
+// planLoop gives a program as many strands as the registers hold. A long one's
+// steps wait for each other, and a short one would spend half its time on looping.
 func planLoop(p *kernel.Program, code []kernel.Instr) loop {
 	l := loop{elements: vectorBytes / 4, strands: 1}
 	for _, instr := range code {
@@ -21,7 +21,7 @@ func planLoop(p *kernel.Program, code []kernel.Instr) loop {
 			l.elements = vectorBytes / 8
 		}
 	}
-	for len(code) >= longProgram && 2*l.strands*l.elements <= mostElements && 2*l.strands*mostLive(code) <= registers {
+	for l.strands < mostStrands && 2*l.strands*mostLive(code) <= registers {
 		l.strands *= 2
 	}
 	return l
