@@ -46,6 +46,12 @@ func WrapInt(dtype tensor.DType, x kernel.Value) kernel.Value {
 	return fit(x.Fit(storageLane(dtype)), dtype, x.Lane())
 }
 
+// Outside returns a mask that is set where the signed x does not fit a narrower integer dtype.
+func Outside(dtype tensor.DType, x kernel.Value) kernel.Value {
+	least, greatest := dtype.Limits()
+	return outside.Call(x, x.Int(least), x.Word(greatest))
+}
+
 // cast collects the masks of the elements that one conversion cannot keep.
 type cast struct {
 	policy  Policy
@@ -86,19 +92,22 @@ func (c *cast) convert(v Value, to tensor.DType) Value {
 func (c *cast) intToInt(x kernel.Value, from, to tensor.DType) kernel.Value {
 	fromLeast, fromGreatest := from.Limits()
 	least, greatest := to.Limits()
-	clamped := x
+	clamped, misfit := x, x.Int(0)
 	if fromLeast < least {
-		below := x.Lt(x.Int(least))
-		c.misfits = append(c.misfits, below)
-		clamped = below.Select(x.Int(least), clamped)
+		misfit = x.Lt(x.Int(least))
+		clamped = misfit.Select(x.Int(least), clamped)
 	}
 	if fromGreatest > greatest {
-		above := x.Word(greatest).LtU(x)
-		if from.Signed() {
-			above = x.Word(greatest).Lt(x)
+		if misfit = x.Word(greatest).LtU(x); from.Signed() {
+			misfit = x.Word(greatest).Lt(x)
 		}
-		c.misfits = append(c.misfits, above)
-		clamped = above.Select(x.Word(greatest), clamped)
+		clamped = misfit.Select(x.Word(greatest), clamped)
+	}
+	if fromLeast < least && fromGreatest > greatest {
+		misfit = Outside(to, x)
+	}
+	if !from.CastsSafely(to) {
+		c.misfits = append(c.misfits, misfit)
 	}
 	switch {
 	case c.policy == Saturate:
@@ -110,31 +119,26 @@ func (c *cast) intToInt(x kernel.Value, from, to tensor.DType) kernel.Value {
 }
 
 func (c *cast) floatToInt(x kernel.Value, to tensor.DType) kernel.Value {
-	if to.Digits() > 31 {
-		x = x.Resize(kernel.F64)
-	}
 	// Both bounds are powers of two or 0, so exact in either lane.
 	least, greatest := to.Limits()
-	lower, upper := x.Float(float64(least)), x.Float(math.Ldexp(1, to.Digits()))
-	whole := x.Trunc()
-	fits := whole.Ge(lower).And(whole.Lt(upper))
-	c.misfits = append(c.misfits, fits.Not())
+	misfit := truncatesOutside.Call(x, x.Float(float64(least)), x.Float(math.Ldexp(1, to.Digits())))
+	c.misfits = append(c.misfits, misfit)
 
-	safe := whole.And(fits)
 	var n kernel.Value
-	switch {
+	switch safe := x.AndNot(misfit); {
 	case to == tensor.Uint64:
-		top := safe.Ge(safe.Float(0x1p63))
-		n = safe.Sub(safe.Float(0x1p63).And(top)).ToInt(kernel.I64).Or(top.And(top.SignBit()))
+		n = toUint64.Call(x.Resize(kernel.F64))
 	case to.Digits() > 31:
-		n = safe.ToInt(kernel.I64).Fit(intLane(to))
+		n = safe.Resize(kernel.F64).ToInt(kernel.I64).Fit(intLane(to))
 	default:
 		n = safe.ToInt(kernel.I32)
 	}
 	if c.policy == Error {
 		return n // no misfit is ever written
 	}
-	return whole.Lt(lower).Select(n.Int(least), whole.Ge(upper).Select(n.Word(greatest), n))
+	return kernel.If(misfit, func() []kernel.Value {
+		return []kernel.Value{x.IsNegative().Select(n.Int(least), x.IsNumber().Select(n.Word(greatest), n))}
+	}, n)[0]
 }
 
 // intToFloat returns a float that rounds to the floating dtype as the integer x does.
@@ -145,26 +149,15 @@ func intToFloat(x kernel.Value, from, to tensor.DType) kernel.Value {
 	case from.Digits() <= 31:
 		return x.ToFloat(kernel.F64)
 	}
-	x = fit(x, from, kernel.I64)
-	if to != tensor.Float64 && from.Size() == 8 {
-		// F64 would round these, and rounding twice can cross a tie.
-		exact := x.LtU(x.Int(1 << 53))
-		if from.Signed() {
-			exact = x.Add(x.Int(1 << 53)).LtU(x.Int(1 << 54))
-		}
-		x = exact.Select(x, roundToOdd(x, 11))
-	}
-	if from.Signed() {
+	switch rounds := to != tensor.Float64 && from.Size() == 8; {
+	case rounds && from.Signed():
+		return stickyInt.Call(x)
+	case rounds:
+		return stickyUint.Call(x)
+	case from.Signed():
 		return x.ToFloat(kernel.F64)
 	}
-	return x.ToFloatU()
-}
-
-// roundToOdd clears the low bits of x and sets the next one if any was set. A
-// later rounding, at least two bits further up, then gives what it would for x.
-func roundToOdd(x kernel.Value, bits int) kernel.Value {
-	low := x.Int(1<<bits - 1)
-	return x.Or(x.And(low).Add(low)).AndNot(low)
+	return x.FitU(kernel.I64).ToFloatU()
 }
 
 // limit deals with finite values that would round to infinity in the dtype to.
@@ -175,11 +168,7 @@ func (c *cast) limit(x kernel.Value, from, to tensor.DType) kernel.Value {
 	largest := to.MaxFloat()
 	_, exponent := math.Frexp(largest)
 	tie := largest + math.Ldexp(0.5, exponent-to.Digits())
-	beyond := finiteBeyondF32
-	if x.Lane() == kernel.F64 {
-		beyond = finiteBeyondF64
-	}
-	tooLarge := beyond.Call(x, x.Float(tie))
+	tooLarge := finiteBeyond.Call(x, x.Float(tie))
 	c.misfits = append(c.misfits, tooLarge)
 	if c.policy == Saturate {
 		return tooLarge.Select(x.Float(largest).CopySign(x), x)

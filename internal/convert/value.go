@@ -81,9 +81,7 @@ func FromFloat(dtype tensor.DType, x kernel.Value) Value {
 		return Value{DType: dtype, Re: x.Resize(storageLane(dtype)), unsettled: true}
 	}
 	if x.Lane() == kernel.F64 {
-		// With 14 significant bits, rounded to odd, F32 holds it exactly
-		// wherever either 16-bit format has anything but zero.
-		x = roundToOdd(x.Bits(), 53-14).As(kernel.F64).Resize(kernel.F32)
+		x = narrowToOdd.Call(x)
 	}
 	if dtype == tensor.Float16 {
 		return Value{DType: dtype, Re: toFloat16.Call(x)}
@@ -139,10 +137,6 @@ func (v Value) IsFinite() kernel.Value {
 	if v.DType.Kind() <= tensor.Integer {
 		return v.Re.Int(-1)
 	}
-	isFinite := isFiniteF32
-	if v.DType.Part() == tensor.Float64 {
-		isFinite = isFiniteF64
-	}
 	return v.Every(func(x kernel.Value) kernel.Value { return isFinite.Call(x) })
 }
 
@@ -173,10 +167,6 @@ func Select(mask kernel.Value, a, b Value) Value {
 func (v Value) settled() Value {
 	if !v.unsettled {
 		return v
-	}
-	settle := settleF32
-	if v.Re.Lane() == kernel.F64 {
-		settle = settleF64
 	}
 	v.Re, v.unsettled = settle.Call(v.Re), false
 	if v.DType.Kind() == tensor.Complex {
@@ -229,7 +219,7 @@ func unpack(dtype tensor.DType, stored kernel.Value) Value {
 		v.Re = fit(stored, dtype, intLane(dtype))
 	case dtype == tensor.Complex64:
 		v.Re = stored.Fit(kernel.I32).As(kernel.F32)
-		v.Im = stored.ShrU(stored.Int(32)).Fit(kernel.I32).As(kernel.F32)
+		v.Im = upperHalf.Call(stored).As(kernel.F32)
 	case dtype == tensor.Complex128:
 		v.Re, v.Im = stored.First(), stored.Second()
 	}
@@ -242,8 +232,7 @@ func (v Value) pack() kernel.Value {
 	case v.DType.Kind() <= tensor.Integer:
 		return v.Re.Fit(storageLane(v.DType))
 	case v.DType == tensor.Complex64:
-		re, im := v.Re.Bits().FitU(kernel.I64), v.Im.Bits().FitU(kernel.I64)
-		return re.Or(im.Shl(im.Int(32)))
+		return packComplex64.Call(v.Re.Bits(), v.Im.Bits())
 	case v.DType == tensor.Complex128:
 		return v.Re.Interleave(v.Im)
 	}

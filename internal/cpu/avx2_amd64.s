@@ -2772,6 +2772,335 @@ trip:
 DATA bits7ff8000000000000<>+0(SB)/8, $0x7ff8000000000000
 GLOBL bits7ff8000000000000<>(SB), RODATA|NOPTR, $8
 
+// func isFiniteF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·isFiniteF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	XORQ BX, BX
+
+trip:
+	VMOVDQU      (DX)(BX*4), Y0
+	VMOVDQU      32(DX)(BX*4), Y1
+	VMOVDQU      64(DX)(BX*4), Y2
+	VMOVDQU      96(DX)(BX*4), Y3
+	VPBROADCASTQ bits8000000080000000<>+0(SB), Y4
+	VPANDN       Y0, Y4, Y0
+	VPANDN       Y1, Y4, Y1
+	VPANDN       Y2, Y4, Y2
+	VPANDN       Y3, Y4, Y3
+	VPBROADCASTQ bits7f8000007f800000<>+0(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VCMPPS       $0x11, Y4, Y1, Y1
+	VCMPPS       $0x11, Y4, Y2, Y2
+	VCMPPS       $0x11, Y4, Y3, Y3
+	VMOVDQU      Y0, (CX)(BX*4)
+	VMOVDQU      Y1, 32(CX)(BX*4)
+	VMOVDQU      Y2, 64(CX)(BX*4)
+	VMOVDQU      Y3, 96(CX)(BX*4)
+	ADDQ         $0x20, BX
+	CMPQ         BX, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+DATA bits7f8000007f800000<>+0(SB)/8, $0x7f8000007f800000
+GLOBL bits7f8000007f800000<>(SB), RODATA|NOPTR, $8
+
+// func isFiniteF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·isFiniteF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	XORQ BX, BX
+
+trip:
+	VMOVDQU      (DX)(BX*8), Y0
+	VMOVDQU      32(DX)(BX*8), Y1
+	VMOVDQU      64(DX)(BX*8), Y2
+	VMOVDQU      96(DX)(BX*8), Y3
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y4
+	VPANDN       Y0, Y4, Y0
+	VPANDN       Y1, Y4, Y1
+	VPANDN       Y2, Y4, Y2
+	VPANDN       Y3, Y4, Y3
+	VPBROADCASTQ bits7ff0000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y0, Y0
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VCMPPD       $0x11, Y4, Y2, Y2
+	VCMPPD       $0x11, Y4, Y3, Y3
+	VMOVDQU      Y0, (CX)(BX*8)
+	VMOVDQU      Y1, 32(CX)(BX*8)
+	VMOVDQU      Y2, 64(CX)(BX*8)
+	VMOVDQU      Y3, 96(CX)(BX*8)
+	ADDQ         $0x10, BX
+	CMPQ         BX, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+DATA bits7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
+GLOBL bits7ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func finiteBeyondF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·finiteBeyondF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*4), Y0
+	VMOVDQU      32(DX)(SI*4), Y1
+	VMOVDQU      64(DX)(SI*4), Y2
+	VMOVDQU      96(DX)(SI*4), Y3
+	VMOVDQU      (BX)(SI*4), Y4
+	VMOVDQU      32(BX)(SI*4), Y5
+	VMOVDQU      64(BX)(SI*4), Y6
+	VMOVDQU      96(BX)(SI*4), Y7
+	VPBROADCASTQ bits8000000080000000<>+0(SB), Y8
+	VPANDN       Y0, Y8, Y0
+	VPANDN       Y1, Y8, Y1
+	VPANDN       Y2, Y8, Y2
+	VPANDN       Y3, Y8, Y3
+	VCMPPS       $0x12, Y0, Y4, Y4
+	VCMPPS       $0x12, Y1, Y5, Y5
+	VCMPPS       $0x12, Y2, Y6, Y6
+	VCMPPS       $0x12, Y3, Y7, Y7
+	VPBROADCASTQ bits7f8000007f800000<>+0(SB), Y8
+	VCMPPS       $0x11, Y8, Y0, Y0
+	VCMPPS       $0x11, Y8, Y1, Y1
+	VCMPPS       $0x11, Y8, Y2, Y2
+	VCMPPS       $0x11, Y8, Y3, Y3
+	VPAND        Y0, Y4, Y0
+	VPAND        Y1, Y5, Y1
+	VPAND        Y2, Y6, Y2
+	VPAND        Y3, Y7, Y3
+	VMOVDQU      Y0, (CX)(SI*4)
+	VMOVDQU      Y1, 32(CX)(SI*4)
+	VMOVDQU      Y2, 64(CX)(SI*4)
+	VMOVDQU      Y3, 96(CX)(SI*4)
+	ADDQ         $0x20, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func finiteBeyondF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·finiteBeyondF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*8), Y0
+	VMOVDQU      32(DX)(SI*8), Y1
+	VMOVDQU      64(DX)(SI*8), Y2
+	VMOVDQU      96(DX)(SI*8), Y3
+	VMOVDQU      (BX)(SI*8), Y4
+	VMOVDQU      32(BX)(SI*8), Y5
+	VMOVDQU      64(BX)(SI*8), Y6
+	VMOVDQU      96(BX)(SI*8), Y7
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y8
+	VPANDN       Y0, Y8, Y0
+	VPANDN       Y1, Y8, Y1
+	VPANDN       Y2, Y8, Y2
+	VPANDN       Y3, Y8, Y3
+	VCMPPD       $0x12, Y0, Y4, Y4
+	VCMPPD       $0x12, Y1, Y5, Y5
+	VCMPPD       $0x12, Y2, Y6, Y6
+	VCMPPD       $0x12, Y3, Y7, Y7
+	VPBROADCASTQ bits7ff0000000000000<>+0(SB), Y8
+	VCMPPD       $0x11, Y8, Y0, Y0
+	VCMPPD       $0x11, Y8, Y1, Y1
+	VCMPPD       $0x11, Y8, Y2, Y2
+	VCMPPD       $0x11, Y8, Y3, Y3
+	VPAND        Y0, Y4, Y0
+	VPAND        Y1, Y5, Y1
+	VPAND        Y2, Y6, Y2
+	VPAND        Y3, Y7, Y3
+	VMOVDQU      Y0, (CX)(SI*8)
+	VMOVDQU      Y1, 32(CX)(SI*8)
+	VMOVDQU      Y2, 64(CX)(SI*8)
+	VMOVDQU      Y3, 96(CX)(SI*8)
+	ADDQ         $0x10, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func outsideI32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·outsideI32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	MOVQ c+32(FP), SI
+	XORQ DI, DI
+
+trip:
+	VMOVDQU  (DX)(DI*4), Y0
+	VMOVDQU  32(DX)(DI*4), Y1
+	VMOVDQU  64(DX)(DI*4), Y2
+	VMOVDQU  96(DX)(DI*4), Y3
+	VMOVDQU  (BX)(DI*4), Y4
+	VMOVDQU  32(BX)(DI*4), Y5
+	VMOVDQU  64(BX)(DI*4), Y6
+	VMOVDQU  96(BX)(DI*4), Y7
+	VMOVDQU  (SI)(DI*4), Y8
+	VMOVDQU  32(SI)(DI*4), Y9
+	VMOVDQU  64(SI)(DI*4), Y10
+	VMOVDQU  96(SI)(DI*4), Y11
+	VPCMPGTD Y0, Y4, Y4
+	VPCMPGTD Y1, Y5, Y5
+	VPCMPGTD Y2, Y6, Y6
+	VPCMPGTD Y3, Y7, Y7
+	VPCMPGTD Y8, Y0, Y0
+	VPCMPGTD Y9, Y1, Y1
+	VPCMPGTD Y10, Y2, Y2
+	VPCMPGTD Y11, Y3, Y3
+	VPOR     Y0, Y4, Y0
+	VPOR     Y1, Y5, Y1
+	VPOR     Y2, Y6, Y2
+	VPOR     Y3, Y7, Y3
+	VMOVDQU  Y0, (CX)(DI*4)
+	VMOVDQU  Y1, 32(CX)(DI*4)
+	VMOVDQU  Y2, 64(CX)(DI*4)
+	VMOVDQU  Y3, 96(CX)(DI*4)
+	ADDQ     $0x20, DI
+	CMPQ     DI, AX
+	JLT      trip
+	VZEROUPPER
+	RET
+
+// func outsideI64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·outsideI64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	MOVQ c+32(FP), SI
+	XORQ DI, DI
+
+trip:
+	VMOVDQU  (DX)(DI*8), Y0
+	VMOVDQU  32(DX)(DI*8), Y1
+	VMOVDQU  64(DX)(DI*8), Y2
+	VMOVDQU  96(DX)(DI*8), Y3
+	VMOVDQU  (BX)(DI*8), Y4
+	VMOVDQU  32(BX)(DI*8), Y5
+	VMOVDQU  64(BX)(DI*8), Y6
+	VMOVDQU  96(BX)(DI*8), Y7
+	VMOVDQU  (SI)(DI*8), Y8
+	VMOVDQU  32(SI)(DI*8), Y9
+	VMOVDQU  64(SI)(DI*8), Y10
+	VMOVDQU  96(SI)(DI*8), Y11
+	VPCMPGTQ Y0, Y4, Y4
+	VPCMPGTQ Y1, Y5, Y5
+	VPCMPGTQ Y2, Y6, Y6
+	VPCMPGTQ Y3, Y7, Y7
+	VPCMPGTQ Y8, Y0, Y0
+	VPCMPGTQ Y9, Y1, Y1
+	VPCMPGTQ Y10, Y2, Y2
+	VPCMPGTQ Y11, Y3, Y3
+	VPOR     Y0, Y4, Y0
+	VPOR     Y1, Y5, Y1
+	VPOR     Y2, Y6, Y2
+	VPOR     Y3, Y7, Y3
+	VMOVDQU  Y0, (CX)(DI*8)
+	VMOVDQU  Y1, 32(CX)(DI*8)
+	VMOVDQU  Y2, 64(CX)(DI*8)
+	VMOVDQU  Y3, 96(CX)(DI*8)
+	ADDQ     $0x10, DI
+	CMPQ     DI, AX
+	JLT      trip
+	VZEROUPPER
+	RET
+
+// func truncatesOutsideF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·truncatesOutsideF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	MOVQ c+32(FP), SI
+	XORQ DI, DI
+
+trip:
+	VMOVDQU      (DX)(DI*4), Y0
+	VMOVDQU      32(DX)(DI*4), Y1
+	VMOVDQU      (BX)(DI*4), Y2
+	VMOVDQU      32(BX)(DI*4), Y3
+	VMOVDQU      (SI)(DI*4), Y4
+	VMOVDQU      32(SI)(DI*4), Y5
+	VROUNDPS     $0x03, Y0, Y6
+	VROUNDPS     $0x03, Y1, Y7
+	VCMPPS       $0x12, Y6, Y2, Y2
+	VCMPPS       $0x12, Y7, Y3, Y3
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VPAND        Y0, Y2, Y0
+	VPAND        Y1, Y3, Y1
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), Y2
+	VPXOR        Y2, Y0, Y0
+	VPXOR        Y2, Y1, Y1
+	VMOVDQU      Y0, (CX)(DI*4)
+	VMOVDQU      Y1, 32(CX)(DI*4)
+	ADDQ         $0x10, DI
+	CMPQ         DI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+DATA bitsffffffffffffffff<>+0(SB)/8, $0xffffffffffffffff
+GLOBL bitsffffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+// func truncatesOutsideF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·truncatesOutsideF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	MOVQ c+32(FP), SI
+	XORQ DI, DI
+
+trip:
+	VMOVDQU      (DX)(DI*8), Y0
+	VMOVDQU      32(DX)(DI*8), Y1
+	VMOVDQU      (BX)(DI*8), Y2
+	VMOVDQU      32(BX)(DI*8), Y3
+	VMOVDQU      (SI)(DI*8), Y4
+	VMOVDQU      32(SI)(DI*8), Y5
+	VROUNDPD     $0x03, Y0, Y6
+	VROUNDPD     $0x03, Y1, Y7
+	VCMPPD       $0x12, Y6, Y2, Y2
+	VCMPPD       $0x12, Y7, Y3, Y3
+	VCMPPD       $0x11, Y4, Y0, Y0
+	VCMPPD       $0x11, Y5, Y1, Y1
+	VPAND        Y0, Y2, Y0
+	VPAND        Y1, Y3, Y1
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), Y2
+	VPXOR        Y2, Y0, Y0
+	VPXOR        Y2, Y1, Y1
+	VMOVDQU      Y0, (CX)(DI*8)
+	VMOVDQU      Y1, 32(CX)(DI*8)
+	ADDQ         $0x08, DI
+	CMPQ         DI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
 // func toBoolAVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
 // Requires: AVX, AVX2
 TEXT ·toBoolAVX2(SB), NOSPLIT, $0-40
@@ -2984,45 +3313,9 @@ trip:
 	VZEROUPPER
 	RET
 
-// func isFiniteF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// func narrowToOddAVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
 // Requires: AVX, AVX2
-TEXT ·isFiniteF32AVX2(SB), NOSPLIT, $0-40
-	MOVQ n+0(FP), AX
-	MOVQ dst+8(FP), CX
-	MOVQ a+16(FP), DX
-	XORQ BX, BX
-
-trip:
-	VMOVDQU      (DX)(BX*4), Y0
-	VMOVDQU      32(DX)(BX*4), Y1
-	VMOVDQU      64(DX)(BX*4), Y2
-	VMOVDQU      96(DX)(BX*4), Y3
-	VPBROADCASTQ bits8000000080000000<>+0(SB), Y4
-	VPANDN       Y0, Y4, Y0
-	VPANDN       Y1, Y4, Y1
-	VPANDN       Y2, Y4, Y2
-	VPANDN       Y3, Y4, Y3
-	VPBROADCASTQ bits7f8000007f800000<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y0, Y0
-	VCMPPS       $0x11, Y4, Y1, Y1
-	VCMPPS       $0x11, Y4, Y2, Y2
-	VCMPPS       $0x11, Y4, Y3, Y3
-	VMOVDQU      Y0, (CX)(BX*4)
-	VMOVDQU      Y1, 32(CX)(BX*4)
-	VMOVDQU      Y2, 64(CX)(BX*4)
-	VMOVDQU      Y3, 96(CX)(BX*4)
-	ADDQ         $0x20, BX
-	CMPQ         BX, AX
-	JLT          trip
-	VZEROUPPER
-	RET
-
-DATA bits7f8000007f800000<>+0(SB)/8, $0x7f8000007f800000
-GLOBL bits7f8000007f800000<>(SB), RODATA|NOPTR, $8
-
-// func isFiniteF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
-// Requires: AVX, AVX2
-TEXT ·isFiniteF64AVX2(SB), NOSPLIT, $0-40
+TEXT ·narrowToOddAVX2(SB), NOSPLIT, $0-40
 	MOVQ n+0(FP), AX
 	MOVQ dst+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3033,16 +3326,140 @@ trip:
 	VMOVDQU      32(DX)(BX*8), Y1
 	VMOVDQU      64(DX)(BX*8), Y2
 	VMOVDQU      96(DX)(BX*8), Y3
-	VPBROADCASTQ bits8000000000000000<>+0(SB), Y4
+	VPBROADCASTQ bits0000007fffffffff<>+0(SB), Y4
+	VPAND        Y4, Y0, Y5
+	VPAND        Y4, Y1, Y6
+	VPAND        Y4, Y2, Y7
+	VPAND        Y4, Y3, Y4
+	VPBROADCASTQ bits0000007fffffffff<>+0(SB), Y8
+	VPADDQ       Y8, Y5, Y5
+	VPADDQ       Y8, Y6, Y6
+	VPADDQ       Y8, Y7, Y7
+	VPADDQ       Y8, Y4, Y4
+	VPOR         Y5, Y0, Y0
+	VPOR         Y6, Y1, Y1
+	VPOR         Y7, Y2, Y2
+	VPOR         Y4, Y3, Y3
+	VPBROADCASTQ bits0000007fffffffff<>+0(SB), Y4
 	VPANDN       Y0, Y4, Y0
 	VPANDN       Y1, Y4, Y1
 	VPANDN       Y2, Y4, Y2
 	VPANDN       Y3, Y4, Y3
-	VPBROADCASTQ bits7ff0000000000000<>+0(SB), Y4
-	VCMPPD       $0x11, Y4, Y0, Y0
-	VCMPPD       $0x11, Y4, Y1, Y1
-	VCMPPD       $0x11, Y4, Y2, Y2
-	VCMPPD       $0x11, Y4, Y3, Y3
+	VCVTPD2PSY   Y0, X0
+	VCVTPD2PSY   Y1, X1
+	VCVTPD2PSY   Y2, X2
+	VCVTPD2PSY   Y3, X3
+	VMOVDQU      X0, (CX)(BX*4)
+	VMOVDQU      X1, 16(CX)(BX*4)
+	VMOVDQU      X2, 32(CX)(BX*4)
+	VMOVDQU      X3, 48(CX)(BX*4)
+	ADDQ         $0x10, BX
+	CMPQ         BX, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+DATA bits0000007fffffffff<>+0(SB)/8, $0x0000007fffffffff
+GLOBL bits0000007fffffffff<>(SB), RODATA|NOPTR, $8
+
+// func stickyIntAVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·stickyIntAVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	XORQ BX, BX
+
+trip:
+	VMOVDQU      (DX)(BX*8), Y0
+	VMOVDQU      32(DX)(BX*8), Y1
+	VMOVDQU      64(DX)(BX*8), Y2
+	VMOVDQU      96(DX)(BX*8), Y3
+	VPBROADCASTQ bits0020000000000000<>+0(SB), Y4
+	VPADDQ       Y4, Y0, Y5
+	VPADDQ       Y4, Y1, Y6
+	VPADDQ       Y4, Y2, Y7
+	VPADDQ       Y4, Y3, Y4
+	VPBROADCASTQ bits0040000000000000<>+0(SB), Y8
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y9
+	VPXOR        Y9, Y8, Y10
+	VPXOR        Y9, Y5, Y5
+	VPCMPGTQ     Y5, Y10, Y5
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y9
+	VPXOR        Y9, Y8, Y10
+	VPXOR        Y9, Y6, Y6
+	VPCMPGTQ     Y6, Y10, Y6
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y9
+	VPXOR        Y9, Y8, Y10
+	VPXOR        Y9, Y7, Y7
+	VPCMPGTQ     Y7, Y10, Y7
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y9
+	VPXOR        Y9, Y8, Y8
+	VPXOR        Y9, Y4, Y4
+	VPCMPGTQ     Y4, Y8, Y4
+	VPBROADCASTQ bits00000000000007ff<>+0(SB), Y8
+	VPAND        Y8, Y0, Y9
+	VPAND        Y8, Y1, Y10
+	VPAND        Y8, Y2, Y11
+	VPAND        Y8, Y3, Y8
+	VPBROADCASTQ bits00000000000007ff<>+0(SB), Y12
+	VPADDQ       Y12, Y9, Y9
+	VPADDQ       Y12, Y10, Y10
+	VPADDQ       Y12, Y11, Y11
+	VPADDQ       Y12, Y8, Y8
+	VPOR         Y9, Y0, Y9
+	VPOR         Y10, Y1, Y10
+	VPOR         Y11, Y2, Y11
+	VPOR         Y8, Y3, Y8
+	VPBROADCASTQ bits00000000000007ff<>+0(SB), Y12
+	VPANDN       Y9, Y12, Y9
+	VPANDN       Y10, Y12, Y10
+	VPANDN       Y11, Y12, Y11
+	VPANDN       Y8, Y12, Y8
+	VBLENDVPS    Y5, Y0, Y9, Y0
+	VBLENDVPS    Y6, Y1, Y10, Y1
+	VBLENDVPS    Y7, Y2, Y11, Y2
+	VBLENDVPS    Y4, Y3, Y8, Y3
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y4
+	VPAND        Y4, Y0, Y4
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y5
+	VPOR         Y5, Y4, Y4
+	VPSRLQ       $0x20, Y0, Y0
+	VPBROADCASTQ bits4530000080000000<>+0(SB), Y5
+	VPXOR        Y5, Y0, Y0
+	VPBROADCASTQ bits4530000080100000<>+0(SB), Y5
+	VSUBPD       Y5, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y4
+	VPAND        Y4, Y1, Y4
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y5
+	VPOR         Y5, Y4, Y4
+	VPSRLQ       $0x20, Y1, Y1
+	VPBROADCASTQ bits4530000080000000<>+0(SB), Y5
+	VPXOR        Y5, Y1, Y1
+	VPBROADCASTQ bits4530000080100000<>+0(SB), Y5
+	VSUBPD       Y5, Y1, Y1
+	VADDPD       Y4, Y1, Y1
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y4
+	VPAND        Y4, Y2, Y4
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y5
+	VPOR         Y5, Y4, Y4
+	VPSRLQ       $0x20, Y2, Y2
+	VPBROADCASTQ bits4530000080000000<>+0(SB), Y5
+	VPXOR        Y5, Y2, Y2
+	VPBROADCASTQ bits4530000080100000<>+0(SB), Y5
+	VSUBPD       Y5, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y4
+	VPAND        Y4, Y3, Y4
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y5
+	VPOR         Y5, Y4, Y4
+	VPSRLQ       $0x20, Y3, Y3
+	VPBROADCASTQ bits4530000080000000<>+0(SB), Y5
+	VPXOR        Y5, Y3, Y3
+	VPBROADCASTQ bits4530000080100000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y3
+	VADDPD       Y4, Y3, Y3
 	VMOVDQU      Y0, (CX)(BX*8)
 	VMOVDQU      Y1, 32(CX)(BX*8)
 	VMOVDQU      Y2, 64(CX)(BX*8)
@@ -3053,58 +3470,255 @@ trip:
 	VZEROUPPER
 	RET
 
-DATA bits7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
-GLOBL bits7ff0000000000000<>(SB), RODATA|NOPTR, $8
+DATA bits0020000000000000<>+0(SB)/8, $0x0020000000000000
+GLOBL bits0020000000000000<>(SB), RODATA|NOPTR, $8
 
-// func finiteBeyondF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+DATA bits0040000000000000<>+0(SB)/8, $0x0040000000000000
+GLOBL bits0040000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits00000000000007ff<>+0(SB)/8, $0x00000000000007ff
+GLOBL bits00000000000007ff<>(SB), RODATA|NOPTR, $8
+
+// func stickyUintAVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
 // Requires: AVX, AVX2
-TEXT ·finiteBeyondF32AVX2(SB), NOSPLIT, $0-40
+TEXT ·stickyUintAVX2(SB), NOSPLIT, $0-40
 	MOVQ n+0(FP), AX
 	MOVQ dst+8(FP), CX
 	MOVQ a+16(FP), DX
-	MOVQ b+24(FP), BX
-	XORQ SI, SI
+	XORQ BX, BX
 
 trip:
-	VMOVDQU      (DX)(SI*4), Y0
-	VMOVDQU      32(DX)(SI*4), Y1
-	VMOVDQU      64(DX)(SI*4), Y2
-	VMOVDQU      96(DX)(SI*4), Y3
-	VMOVDQU      (BX)(SI*4), Y4
-	VMOVDQU      32(BX)(SI*4), Y5
-	VMOVDQU      64(BX)(SI*4), Y6
-	VMOVDQU      96(BX)(SI*4), Y7
-	VPBROADCASTQ bits8000000080000000<>+0(SB), Y8
-	VPANDN       Y0, Y8, Y0
-	VPANDN       Y1, Y8, Y1
-	VPANDN       Y2, Y8, Y2
-	VPANDN       Y3, Y8, Y3
-	VCMPPS       $0x12, Y0, Y4, Y4
-	VCMPPS       $0x12, Y1, Y5, Y5
-	VCMPPS       $0x12, Y2, Y6, Y6
-	VCMPPS       $0x12, Y3, Y7, Y7
-	VPBROADCASTQ bits7f8000007f800000<>+0(SB), Y8
-	VCMPPS       $0x11, Y8, Y0, Y0
-	VCMPPS       $0x11, Y8, Y1, Y1
-	VCMPPS       $0x11, Y8, Y2, Y2
-	VCMPPS       $0x11, Y8, Y3, Y3
-	VPAND        Y0, Y4, Y0
-	VPAND        Y1, Y5, Y1
-	VPAND        Y2, Y6, Y2
-	VPAND        Y3, Y7, Y3
-	VMOVDQU      Y0, (CX)(SI*4)
-	VMOVDQU      Y1, 32(CX)(SI*4)
-	VMOVDQU      Y2, 64(CX)(SI*4)
-	VMOVDQU      Y3, 96(CX)(SI*4)
-	ADDQ         $0x20, SI
-	CMPQ         SI, AX
+	VMOVDQU      (DX)(BX*8), Y0
+	VMOVDQU      32(DX)(BX*8), Y1
+	VMOVDQU      64(DX)(BX*8), Y2
+	VMOVDQU      96(DX)(BX*8), Y3
+	VPBROADCASTQ bits0020000000000000<>+0(SB), Y4
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y5
+	VPXOR        Y5, Y4, Y6
+	VPXOR        Y5, Y0, Y5
+	VPCMPGTQ     Y5, Y6, Y5
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y6
+	VPXOR        Y6, Y4, Y7
+	VPXOR        Y6, Y1, Y6
+	VPCMPGTQ     Y6, Y7, Y6
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y7
+	VPXOR        Y7, Y4, Y8
+	VPXOR        Y7, Y2, Y7
+	VPCMPGTQ     Y7, Y8, Y7
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y8
+	VPXOR        Y8, Y4, Y4
+	VPXOR        Y8, Y3, Y8
+	VPCMPGTQ     Y8, Y4, Y4
+	VPBROADCASTQ bits00000000000007ff<>+0(SB), Y8
+	VPAND        Y8, Y0, Y9
+	VPAND        Y8, Y1, Y10
+	VPAND        Y8, Y2, Y11
+	VPAND        Y8, Y3, Y8
+	VPBROADCASTQ bits00000000000007ff<>+0(SB), Y12
+	VPADDQ       Y12, Y9, Y9
+	VPADDQ       Y12, Y10, Y10
+	VPADDQ       Y12, Y11, Y11
+	VPADDQ       Y12, Y8, Y8
+	VPOR         Y9, Y0, Y9
+	VPOR         Y10, Y1, Y10
+	VPOR         Y11, Y2, Y11
+	VPOR         Y8, Y3, Y8
+	VPBROADCASTQ bits00000000000007ff<>+0(SB), Y12
+	VPANDN       Y9, Y12, Y9
+	VPANDN       Y10, Y12, Y10
+	VPANDN       Y11, Y12, Y11
+	VPANDN       Y8, Y12, Y8
+	VBLENDVPS    Y5, Y0, Y9, Y0
+	VBLENDVPS    Y6, Y1, Y10, Y1
+	VBLENDVPS    Y7, Y2, Y11, Y2
+	VBLENDVPS    Y4, Y3, Y8, Y3
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y4
+	VPAND        Y4, Y0, Y4
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y5
+	VPOR         Y5, Y4, Y4
+	VPSRLQ       $0x20, Y0, Y0
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y5
+	VPXOR        Y5, Y0, Y0
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y5
+	VSUBPD       Y5, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y4
+	VPAND        Y4, Y1, Y4
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y5
+	VPOR         Y5, Y4, Y4
+	VPSRLQ       $0x20, Y1, Y1
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y5
+	VPXOR        Y5, Y1, Y1
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y5
+	VSUBPD       Y5, Y1, Y1
+	VADDPD       Y4, Y1, Y1
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y4
+	VPAND        Y4, Y2, Y4
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y5
+	VPOR         Y5, Y4, Y4
+	VPSRLQ       $0x20, Y2, Y2
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y5
+	VPXOR        Y5, Y2, Y2
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y5
+	VSUBPD       Y5, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y4
+	VPAND        Y4, Y3, Y4
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y5
+	VPOR         Y5, Y4, Y4
+	VPSRLQ       $0x20, Y3, Y3
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y5
+	VPXOR        Y5, Y3, Y3
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y3
+	VADDPD       Y4, Y3, Y3
+	VMOVDQU      Y0, (CX)(BX*8)
+	VMOVDQU      Y1, 32(CX)(BX*8)
+	VMOVDQU      Y2, 64(CX)(BX*8)
+	VMOVDQU      Y3, 96(CX)(BX*8)
+	ADDQ         $0x10, BX
+	CMPQ         BX, AX
 	JLT          trip
 	VZEROUPPER
 	RET
 
-// func finiteBeyondF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// func toUint64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
 // Requires: AVX, AVX2
-TEXT ·finiteBeyondF64AVX2(SB), NOSPLIT, $0-40
+TEXT ·toUint64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	XORQ BX, BX
+
+trip:
+	VMOVDQU      (DX)(BX*8), Y0
+	VMOVDQU      32(DX)(BX*8), Y1
+	VMOVDQU      64(DX)(BX*8), Y2
+	VMOVDQU      96(DX)(BX*8), Y3
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y0, Y4, Y5
+	VCMPPD       $0x11, Y1, Y4, Y6
+	VCMPPD       $0x11, Y2, Y4, Y7
+	VCMPPD       $0x11, Y3, Y4, Y4
+	VPBROADCASTQ bits43f0000000000000<>+0(SB), Y8
+	VCMPPD       $0x11, Y8, Y0, Y9
+	VCMPPD       $0x11, Y8, Y1, Y10
+	VCMPPD       $0x11, Y8, Y2, Y11
+	VCMPPD       $0x11, Y8, Y3, Y8
+	VPAND        Y9, Y5, Y5
+	VPAND        Y10, Y6, Y6
+	VPAND        Y11, Y7, Y7
+	VPAND        Y8, Y4, Y4
+	VPAND        Y5, Y0, Y0
+	VPAND        Y6, Y1, Y1
+	VPAND        Y7, Y2, Y2
+	VPAND        Y4, Y3, Y3
+	VPBROADCASTQ bits43e0000000000000<>+0(SB), Y4
+	VCMPPD       $0x12, Y0, Y4, Y5
+	VCMPPD       $0x12, Y1, Y4, Y6
+	VCMPPD       $0x12, Y2, Y4, Y7
+	VCMPPD       $0x12, Y3, Y4, Y4
+	VPBROADCASTQ bits43e0000000000000<>+0(SB), Y8
+	VPAND        Y5, Y8, Y9
+	VPAND        Y6, Y8, Y10
+	VPAND        Y7, Y8, Y11
+	VPAND        Y4, Y8, Y8
+	VSUBPD       Y9, Y0, Y0
+	VSUBPD       Y10, Y1, Y1
+	VSUBPD       Y11, Y2, Y2
+	VSUBPD       Y8, Y3, Y3
+	VPBROADCASTQ bits000fffffffffffff<>+0(SB), Y8
+	VPAND        Y8, Y0, Y8
+	VPBROADCASTQ bits0010000000000000<>+0(SB), Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLQ       $0x01, Y0, Y9
+	VPSRLQ       $0x35, Y9, Y9
+	VPBROADCASTQ bits0000000000000433<>+0(SB), Y10
+	VPSUBQ       Y10, Y9, Y11
+	VPSLLVQ      Y11, Y8, Y11
+	VPSUBQ       Y9, Y10, Y9
+	VPSRLVQ      Y9, Y8, Y8
+	VPOR         Y8, Y11, Y8
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y9
+	VPCMPGTQ     Y0, Y9, Y0
+	VPXOR        Y0, Y8, Y8
+	VPSUBQ       Y0, Y8, Y0
+	VPBROADCASTQ bits000fffffffffffff<>+0(SB), Y8
+	VPAND        Y8, Y1, Y8
+	VPBROADCASTQ bits0010000000000000<>+0(SB), Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLQ       $0x01, Y1, Y9
+	VPSRLQ       $0x35, Y9, Y9
+	VPBROADCASTQ bits0000000000000433<>+0(SB), Y10
+	VPSUBQ       Y10, Y9, Y11
+	VPSLLVQ      Y11, Y8, Y11
+	VPSUBQ       Y9, Y10, Y9
+	VPSRLVQ      Y9, Y8, Y8
+	VPOR         Y8, Y11, Y8
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y9
+	VPCMPGTQ     Y1, Y9, Y1
+	VPXOR        Y1, Y8, Y8
+	VPSUBQ       Y1, Y8, Y1
+	VPBROADCASTQ bits000fffffffffffff<>+0(SB), Y8
+	VPAND        Y8, Y2, Y8
+	VPBROADCASTQ bits0010000000000000<>+0(SB), Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLQ       $0x01, Y2, Y9
+	VPSRLQ       $0x35, Y9, Y9
+	VPBROADCASTQ bits0000000000000433<>+0(SB), Y10
+	VPSUBQ       Y10, Y9, Y11
+	VPSLLVQ      Y11, Y8, Y11
+	VPSUBQ       Y9, Y10, Y9
+	VPSRLVQ      Y9, Y8, Y8
+	VPOR         Y8, Y11, Y8
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y9
+	VPCMPGTQ     Y2, Y9, Y2
+	VPXOR        Y2, Y8, Y8
+	VPSUBQ       Y2, Y8, Y2
+	VPBROADCASTQ bits000fffffffffffff<>+0(SB), Y8
+	VPAND        Y8, Y3, Y8
+	VPBROADCASTQ bits0010000000000000<>+0(SB), Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLQ       $0x01, Y3, Y9
+	VPSRLQ       $0x35, Y9, Y9
+	VPBROADCASTQ bits0000000000000433<>+0(SB), Y10
+	VPSUBQ       Y10, Y9, Y11
+	VPSLLVQ      Y11, Y8, Y11
+	VPSUBQ       Y9, Y10, Y9
+	VPSRLVQ      Y9, Y8, Y8
+	VPOR         Y8, Y11, Y8
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y9
+	VPCMPGTQ     Y3, Y9, Y3
+	VPXOR        Y3, Y8, Y8
+	VPSUBQ       Y3, Y8, Y3
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y8
+	VPAND        Y8, Y5, Y5
+	VPAND        Y8, Y6, Y6
+	VPAND        Y8, Y7, Y7
+	VPAND        Y8, Y4, Y4
+	VPOR         Y5, Y0, Y0
+	VPOR         Y6, Y1, Y1
+	VPOR         Y7, Y2, Y2
+	VPOR         Y4, Y3, Y3
+	VMOVDQU      Y0, (CX)(BX*8)
+	VMOVDQU      Y1, 32(CX)(BX*8)
+	VMOVDQU      Y2, 64(CX)(BX*8)
+	VMOVDQU      Y3, 96(CX)(BX*8)
+	ADDQ         $0x10, BX
+	CMPQ         BX, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+DATA bits43f0000000000000<>+0(SB)/8, $0x43f0000000000000
+GLOBL bits43f0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits43e0000000000000<>+0(SB)/8, $0x43e0000000000000
+GLOBL bits43e0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func packComplex64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·packComplex64AVX2(SB), NOSPLIT, $0-40
 	MOVQ n+0(FP), AX
 	MOVQ dst+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3112,38 +3726,84 @@ TEXT ·finiteBeyondF64AVX2(SB), NOSPLIT, $0-40
 	XORQ SI, SI
 
 trip:
-	VMOVDQU      (DX)(SI*8), Y0
-	VMOVDQU      32(DX)(SI*8), Y1
-	VMOVDQU      64(DX)(SI*8), Y2
-	VMOVDQU      96(DX)(SI*8), Y3
-	VMOVDQU      (BX)(SI*8), Y4
-	VMOVDQU      32(BX)(SI*8), Y5
-	VMOVDQU      64(BX)(SI*8), Y6
-	VMOVDQU      96(BX)(SI*8), Y7
-	VPBROADCASTQ bits8000000000000000<>+0(SB), Y8
-	VPANDN       Y0, Y8, Y0
-	VPANDN       Y1, Y8, Y1
-	VPANDN       Y2, Y8, Y2
-	VPANDN       Y3, Y8, Y3
-	VCMPPD       $0x12, Y0, Y4, Y4
-	VCMPPD       $0x12, Y1, Y5, Y5
-	VCMPPD       $0x12, Y2, Y6, Y6
-	VCMPPD       $0x12, Y3, Y7, Y7
-	VPBROADCASTQ bits7ff0000000000000<>+0(SB), Y8
-	VCMPPD       $0x11, Y8, Y0, Y0
-	VCMPPD       $0x11, Y8, Y1, Y1
-	VCMPPD       $0x11, Y8, Y2, Y2
-	VCMPPD       $0x11, Y8, Y3, Y3
-	VPAND        Y0, Y4, Y0
-	VPAND        Y1, Y5, Y1
-	VPAND        Y2, Y6, Y2
-	VPAND        Y3, Y7, Y3
+	VMOVDQU      (DX)(SI*4), X0
+	VMOVDQU      16(DX)(SI*4), X1
+	VMOVDQU      32(DX)(SI*4), X2
+	VMOVDQU      48(DX)(SI*4), X3
+	VMOVDQU      (BX)(SI*4), X4
+	VMOVDQU      16(BX)(SI*4), X5
+	VMOVDQU      32(BX)(SI*4), X6
+	VMOVDQU      48(BX)(SI*4), X7
+	VPMOVZXDQ    X4, Y4
+	VPMOVZXDQ    X5, Y5
+	VPMOVZXDQ    X6, Y6
+	VPMOVZXDQ    X7, Y7
+	VPMOVZXDQ    X0, Y0
+	VPMOVZXDQ    X1, Y1
+	VPMOVZXDQ    X2, Y2
+	VPMOVZXDQ    X3, Y3
+	VPBROADCASTQ bits0000000000000020<>+0(SB), Y8
+	VPSLLVQ      Y8, Y4, Y4
+	VPSLLVQ      Y8, Y5, Y5
+	VPSLLVQ      Y8, Y6, Y6
+	VPSLLVQ      Y8, Y7, Y7
+	VPOR         Y4, Y0, Y0
+	VPOR         Y5, Y1, Y1
+	VPOR         Y6, Y2, Y2
+	VPOR         Y7, Y3, Y3
 	VMOVDQU      Y0, (CX)(SI*8)
 	VMOVDQU      Y1, 32(CX)(SI*8)
 	VMOVDQU      Y2, 64(CX)(SI*8)
 	VMOVDQU      Y3, 96(CX)(SI*8)
 	ADDQ         $0x10, SI
 	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+DATA bits0000000000000020<>+0(SB)/8, $0x0000000000000020
+GLOBL bits0000000000000020<>(SB), RODATA|NOPTR, $8
+
+// func upperHalfAVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·upperHalfAVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	XORQ BX, BX
+
+trip:
+	VMOVDQU      (DX)(BX*8), Y0
+	VMOVDQU      32(DX)(BX*8), Y1
+	VMOVDQU      64(DX)(BX*8), Y2
+	VMOVDQU      96(DX)(BX*8), Y3
+	VPBROADCASTQ bits0000000000000020<>+0(SB), Y4
+	VPSRLVQ      Y4, Y0, Y0
+	VPSRLVQ      Y4, Y1, Y1
+	VPSRLVQ      Y4, Y2, Y2
+	VPSRLVQ      Y4, Y3, Y3
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y4
+	VPSHUFB      Y4, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X4
+	VPUNPCKLQDQ  X4, X0, X4
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y0
+	VPSHUFB      Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPUNPCKLQDQ  X1, X0, X1
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y0
+	VPSHUFB      Y0, Y2, Y0
+	VEXTRACTI128 $0x01, Y0, X2
+	VPUNPCKLQDQ  X2, X0, X2
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y0
+	VPSHUFB      Y0, Y3, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPUNPCKLQDQ  X3, X0, X3
+	VMOVDQU      X4, (CX)(BX*4)
+	VMOVDQU      X1, 16(CX)(BX*4)
+	VMOVDQU      X2, 32(CX)(BX*4)
+	VMOVDQU      X3, 48(CX)(BX*4)
+	ADDQ         $0x10, BX
+	CMPQ         BX, AX
 	JLT          trip
 	VZEROUPPER
 	RET
@@ -5068,8 +5728,6 @@ trip:
 	VADDPD       Y6, Y9, Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VADDPD       Y5, Y8, Y4
-	VPBROADCASTQ bits0000000000000000<>+0(SB), Y5
-	VPADDQ       Y5, Y2, Y2
 	VPBROADCASTQ bits000000000000003e<>+0(SB), Y5
 	VPSLLVQ      Y5, Y2, Y5
 	VPBROADCASTQ bits0000000000000001<>+0(SB), Y6
@@ -6301,9 +6959,6 @@ trip:
 	VZEROUPPER
 	RET
 
-DATA bitsffffffffffffffff<>+0(SB)/8, $0xffffffffffffffff
-GLOBL bitsffffffffffffffff<>(SB), RODATA|NOPTR, $8
-
 DATA bits4000000040000000<>+0(SB)/8, $0x4000000040000000
 GLOBL bits4000000040000000<>(SB), RODATA|NOPTR, $8
 
@@ -6959,6 +7614,370 @@ trip:
 	VZEROUPPER
 	RET
 
+// func mulOverflowsI32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·mulOverflowsI32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*4), X0
+	VMOVDQU      16(DX)(SI*4), X1
+	VMOVDQU      (BX)(SI*4), X2
+	VMOVDQU      16(BX)(SI*4), X3
+	VPMOVZXDQ    X0, Y4
+	VPMOVZXDQ    X1, Y5
+	VPMOVZXDQ    X2, Y6
+	VPMOVZXDQ    X3, Y7
+	VPSRLQ       $0x20, Y4, Y8
+	VPMULUDQ     Y6, Y8, Y8
+	VPSRLQ       $0x20, Y6, Y9
+	VPMULUDQ     Y9, Y4, Y9
+	VPADDQ       Y9, Y8, Y8
+	VPMULUDQ     Y6, Y4, Y4
+	VPSLLQ       $0x20, Y8, Y6
+	VPADDQ       Y6, Y4, Y4
+	VPSRLQ       $0x20, Y5, Y6
+	VPMULUDQ     Y7, Y6, Y6
+	VPSRLQ       $0x20, Y7, Y8
+	VPMULUDQ     Y8, Y5, Y8
+	VPADDQ       Y8, Y6, Y6
+	VPMULUDQ     Y7, Y5, Y5
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPBROADCASTQ bits0000000000000020<>+0(SB), Y6
+	VPSRLVQ      Y6, Y4, Y4
+	VPSRLVQ      Y6, Y5, Y5
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y6
+	VPSHUFB      Y6, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X6
+	VPUNPCKLQDQ  X6, X4, X6
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y4
+	VPSHUFB      Y4, Y5, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPUNPCKLQDQ  X5, X4, X5
+	VPBROADCASTQ bits0000000000000000<>+0(SB), X4
+	VPCMPGTD     X0, X4, X7
+	VPCMPGTD     X1, X4, X4
+	VPAND        X7, X2, X7
+	VPAND        X4, X3, X4
+	VPSUBD       X7, X6, X6
+	VPSUBD       X4, X5, X4
+	VPBROADCASTQ bits0000000000000000<>+0(SB), X5
+	VPCMPGTD     X2, X5, X7
+	VPCMPGTD     X3, X5, X5
+	VPAND        X7, X0, X7
+	VPAND        X5, X1, X5
+	VPSUBD       X7, X6, X6
+	VPSUBD       X5, X4, X4
+	VPMULLD      X2, X0, X0
+	VPMULLD      X3, X1, X1
+	VPBROADCASTQ bits0000000000000000<>+0(SB), X2
+	VPCMPGTD     X0, X2, X0
+	VPCMPGTD     X1, X2, X1
+	VPCMPEQD     X0, X6, X0
+	VPCMPEQD     X1, X4, X1
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), X2
+	VPXOR        X2, X0, X0
+	VPXOR        X2, X1, X1
+	VMOVDQU      X0, (CX)(SI*4)
+	VMOVDQU      X1, 16(CX)(SI*4)
+	ADDQ         $0x08, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func mulOverflowsI64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·mulOverflowsI64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*8), Y0
+	VMOVDQU      32(DX)(SI*8), Y1
+	VMOVDQU      (BX)(SI*8), Y2
+	VMOVDQU      32(BX)(SI*8), Y3
+	VPSRLQ       $0x20, Y0, Y4
+	VPSRLQ       $0x20, Y2, Y5
+	VPMULUDQ     Y2, Y4, Y6
+	VPMULUDQ     Y2, Y0, Y7
+	VPSRLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPMULUDQ     Y5, Y0, Y7
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y8
+	VPAND        Y8, Y6, Y8
+	VPADDQ       Y8, Y7, Y7
+	VPMULUDQ     Y5, Y4, Y4
+	VPSRLQ       $0x20, Y6, Y5
+	VPSRLQ       $0x20, Y7, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPSRLQ       $0x20, Y1, Y5
+	VPSRLQ       $0x20, Y3, Y6
+	VPMULUDQ     Y3, Y5, Y7
+	VPMULUDQ     Y3, Y1, Y8
+	VPSRLQ       $0x20, Y8, Y8
+	VPADDQ       Y8, Y7, Y7
+	VPMULUDQ     Y6, Y1, Y8
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y9
+	VPAND        Y9, Y7, Y9
+	VPADDQ       Y9, Y8, Y8
+	VPMULUDQ     Y6, Y5, Y5
+	VPSRLQ       $0x20, Y7, Y6
+	VPSRLQ       $0x20, Y8, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y6
+	VPCMPGTQ     Y0, Y6, Y7
+	VPCMPGTQ     Y1, Y6, Y6
+	VPAND        Y7, Y2, Y7
+	VPAND        Y6, Y3, Y6
+	VPSUBQ       Y7, Y4, Y4
+	VPSUBQ       Y6, Y5, Y5
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y6
+	VPCMPGTQ     Y2, Y6, Y7
+	VPCMPGTQ     Y3, Y6, Y6
+	VPAND        Y7, Y0, Y7
+	VPAND        Y6, Y1, Y6
+	VPSUBQ       Y7, Y4, Y4
+	VPSUBQ       Y6, Y5, Y5
+	VPSRLQ       $0x20, Y0, Y6
+	VPMULUDQ     Y2, Y6, Y6
+	VPSRLQ       $0x20, Y2, Y7
+	VPMULUDQ     Y7, Y0, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPMULUDQ     Y2, Y0, Y0
+	VPSLLQ       $0x20, Y6, Y2
+	VPADDQ       Y2, Y0, Y0
+	VPSRLQ       $0x20, Y1, Y2
+	VPMULUDQ     Y3, Y2, Y2
+	VPSRLQ       $0x20, Y3, Y6
+	VPMULUDQ     Y6, Y1, Y6
+	VPADDQ       Y6, Y2, Y2
+	VPMULUDQ     Y3, Y1, Y1
+	VPSLLQ       $0x20, Y2, Y2
+	VPADDQ       Y2, Y1, Y1
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y2
+	VPCMPGTQ     Y0, Y2, Y0
+	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPEQQ     Y0, Y4, Y0
+	VPCMPEQQ     Y1, Y5, Y1
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), Y2
+	VPXOR        Y2, Y0, Y0
+	VPXOR        Y2, Y1, Y1
+	VMOVDQU      Y0, (CX)(SI*8)
+	VMOVDQU      Y1, 32(CX)(SI*8)
+	ADDQ         $0x08, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func mulOverflowsuI32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·mulOverflowsuI32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*4), X0
+	VMOVDQU      16(DX)(SI*4), X1
+	VMOVDQU      32(DX)(SI*4), X2
+	VMOVDQU      48(DX)(SI*4), X3
+	VMOVDQU      (BX)(SI*4), X4
+	VMOVDQU      16(BX)(SI*4), X5
+	VMOVDQU      32(BX)(SI*4), X6
+	VMOVDQU      48(BX)(SI*4), X7
+	VPMOVZXDQ    X0, Y0
+	VPMOVZXDQ    X1, Y1
+	VPMOVZXDQ    X2, Y2
+	VPMOVZXDQ    X3, Y3
+	VPMOVZXDQ    X4, Y4
+	VPMOVZXDQ    X5, Y5
+	VPMOVZXDQ    X6, Y6
+	VPMOVZXDQ    X7, Y7
+	VPSRLQ       $0x20, Y0, Y8
+	VPMULUDQ     Y4, Y8, Y8
+	VPSRLQ       $0x20, Y4, Y9
+	VPMULUDQ     Y9, Y0, Y9
+	VPADDQ       Y9, Y8, Y8
+	VPMULUDQ     Y4, Y0, Y0
+	VPSLLQ       $0x20, Y8, Y4
+	VPADDQ       Y4, Y0, Y0
+	VPSRLQ       $0x20, Y1, Y4
+	VPMULUDQ     Y5, Y4, Y4
+	VPSRLQ       $0x20, Y5, Y8
+	VPMULUDQ     Y8, Y1, Y8
+	VPADDQ       Y8, Y4, Y4
+	VPMULUDQ     Y5, Y1, Y1
+	VPSLLQ       $0x20, Y4, Y4
+	VPADDQ       Y4, Y1, Y1
+	VPSRLQ       $0x20, Y2, Y4
+	VPMULUDQ     Y6, Y4, Y4
+	VPSRLQ       $0x20, Y6, Y5
+	VPMULUDQ     Y5, Y2, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPMULUDQ     Y6, Y2, Y2
+	VPSLLQ       $0x20, Y4, Y4
+	VPADDQ       Y4, Y2, Y2
+	VPSRLQ       $0x20, Y3, Y4
+	VPMULUDQ     Y7, Y4, Y4
+	VPSRLQ       $0x20, Y7, Y5
+	VPMULUDQ     Y5, Y3, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPMULUDQ     Y7, Y3, Y3
+	VPSLLQ       $0x20, Y4, Y4
+	VPADDQ       Y4, Y3, Y3
+	VPBROADCASTQ bits0000000000000020<>+0(SB), Y4
+	VPSRLVQ      Y4, Y0, Y0
+	VPSRLVQ      Y4, Y1, Y1
+	VPSRLVQ      Y4, Y2, Y2
+	VPSRLVQ      Y4, Y3, Y3
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y4
+	VPSHUFB      Y4, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X4
+	VPUNPCKLQDQ  X4, X0, X4
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y0
+	VPSHUFB      Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPUNPCKLQDQ  X1, X0, X1
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y0
+	VPSHUFB      Y0, Y2, Y0
+	VEXTRACTI128 $0x01, Y0, X2
+	VPUNPCKLQDQ  X2, X0, X2
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y0
+	VPSHUFB      Y0, Y3, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPUNPCKLQDQ  X3, X0, X3
+	VPBROADCASTQ bits0000000000000000<>+0(SB), X0
+	VPCMPEQD     X0, X4, X4
+	VPCMPEQD     X0, X1, X1
+	VPCMPEQD     X0, X2, X2
+	VPCMPEQD     X0, X3, X0
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), X3
+	VPXOR        X3, X4, X4
+	VPXOR        X3, X1, X1
+	VPXOR        X3, X2, X2
+	VPXOR        X3, X0, X0
+	VMOVDQU      X4, (CX)(SI*4)
+	VMOVDQU      X1, 16(CX)(SI*4)
+	VMOVDQU      X2, 32(CX)(SI*4)
+	VMOVDQU      X0, 48(CX)(SI*4)
+	ADDQ         $0x10, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func mulOverflowsuI64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·mulOverflowsuI64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*8), Y0
+	VMOVDQU      32(DX)(SI*8), Y1
+	VMOVDQU      64(DX)(SI*8), Y2
+	VMOVDQU      96(DX)(SI*8), Y3
+	VMOVDQU      (BX)(SI*8), Y4
+	VMOVDQU      32(BX)(SI*8), Y5
+	VMOVDQU      64(BX)(SI*8), Y6
+	VMOVDQU      96(BX)(SI*8), Y7
+	VPSRLQ       $0x20, Y0, Y8
+	VPSRLQ       $0x20, Y4, Y9
+	VPMULUDQ     Y4, Y8, Y10
+	VPMULUDQ     Y4, Y0, Y4
+	VPSRLQ       $0x20, Y4, Y4
+	VPADDQ       Y4, Y10, Y4
+	VPMULUDQ     Y9, Y0, Y0
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y10
+	VPAND        Y10, Y4, Y10
+	VPADDQ       Y10, Y0, Y0
+	VPMULUDQ     Y9, Y8, Y8
+	VPSRLQ       $0x20, Y4, Y4
+	VPSRLQ       $0x20, Y0, Y0
+	VPADDQ       Y0, Y4, Y0
+	VPADDQ       Y0, Y8, Y0
+	VPSRLQ       $0x20, Y1, Y4
+	VPSRLQ       $0x20, Y5, Y8
+	VPMULUDQ     Y5, Y4, Y9
+	VPMULUDQ     Y5, Y1, Y5
+	VPSRLQ       $0x20, Y5, Y5
+	VPADDQ       Y5, Y9, Y5
+	VPMULUDQ     Y8, Y1, Y1
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y9
+	VPAND        Y9, Y5, Y9
+	VPADDQ       Y9, Y1, Y1
+	VPMULUDQ     Y8, Y4, Y4
+	VPSRLQ       $0x20, Y5, Y5
+	VPSRLQ       $0x20, Y1, Y1
+	VPADDQ       Y1, Y5, Y1
+	VPADDQ       Y1, Y4, Y1
+	VPSRLQ       $0x20, Y2, Y4
+	VPSRLQ       $0x20, Y6, Y5
+	VPMULUDQ     Y6, Y4, Y8
+	VPMULUDQ     Y6, Y2, Y6
+	VPSRLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y8, Y6
+	VPMULUDQ     Y5, Y2, Y2
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y8
+	VPAND        Y8, Y6, Y8
+	VPADDQ       Y8, Y2, Y2
+	VPMULUDQ     Y5, Y4, Y4
+	VPSRLQ       $0x20, Y6, Y5
+	VPSRLQ       $0x20, Y2, Y2
+	VPADDQ       Y2, Y5, Y2
+	VPADDQ       Y2, Y4, Y2
+	VPSRLQ       $0x20, Y3, Y4
+	VPSRLQ       $0x20, Y7, Y5
+	VPMULUDQ     Y7, Y4, Y6
+	VPMULUDQ     Y7, Y3, Y7
+	VPSRLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPMULUDQ     Y5, Y3, Y3
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y7
+	VPAND        Y7, Y6, Y7
+	VPADDQ       Y7, Y3, Y3
+	VPMULUDQ     Y5, Y4, Y4
+	VPSRLQ       $0x20, Y6, Y5
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y5, Y3
+	VPADDQ       Y3, Y4, Y3
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y4
+	VPCMPEQQ     Y4, Y0, Y0
+	VPCMPEQQ     Y4, Y1, Y1
+	VPCMPEQQ     Y4, Y2, Y2
+	VPCMPEQQ     Y4, Y3, Y3
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), Y4
+	VPXOR        Y4, Y0, Y0
+	VPXOR        Y4, Y1, Y1
+	VPXOR        Y4, Y2, Y2
+	VPXOR        Y4, Y3, Y3
+	VMOVDQU      Y0, (CX)(SI*8)
+	VMOVDQU      Y1, 32(CX)(SI*8)
+	VMOVDQU      Y2, 64(CX)(SI*8)
+	VMOVDQU      Y3, 96(CX)(SI*8)
+	ADDQ         $0x10, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
 // func exceedsF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
 // Requires: AVX, AVX2
 TEXT ·exceedsF64AVX2(SB), NOSPLIT, $0-40
@@ -7069,6 +8088,563 @@ trip:
 	VMOVDQU      Y2, 64(CX)(SI*8)
 	VMOVDQU      Y3, 96(CX)(SI*8)
 	ADDQ         $0x10, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func quotientI32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·quotientI32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*4), X0
+	VMOVDQU      16(DX)(SI*4), X1
+	VMOVDQU      (BX)(SI*4), X2
+	VMOVDQU      16(BX)(SI*4), X3
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), X4
+	VPCMPEQD     X4, X2, X5
+	VPCMPEQD     X4, X3, X4
+	VPBROADCASTQ bits0000000100000001<>+0(SB), X6
+	VBLENDVPS    X5, X6, X2, X2
+	VBLENDVPS    X4, X6, X3, X3
+	VPBROADCASTQ bits0000000000000000<>+0(SB), X6
+	VPCMPEQD     X6, X2, X7
+	VPCMPEQD     X6, X3, X6
+	VPSUBD       X7, X2, X2
+	VPSUBD       X6, X3, X3
+	VCVTDQ2PD    X0, Y0
+	VCVTDQ2PD    X1, Y1
+	VCVTDQ2PD    X2, Y2
+	VCVTDQ2PD    X3, Y3
+	VDIVPD       Y2, Y0, Y0
+	VDIVPD       Y3, Y1, Y1
+	VCVTTPD2DQY  Y0, X0
+	VCVTTPD2DQY  Y1, X1
+	VPANDN       X0, X7, X0
+	VPANDN       X1, X6, X1
+	VPXOR        X5, X0, X0
+	VPXOR        X4, X1, X1
+	VPSUBD       X5, X0, X0
+	VPSUBD       X4, X1, X1
+	VMOVDQU      X0, (CX)(SI*4)
+	VMOVDQU      X1, 16(CX)(SI*4)
+	ADDQ         $0x08, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func quotientuI32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·quotientuI32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*4), X0
+	VMOVDQU      16(DX)(SI*4), X1
+	VMOVDQU      32(DX)(SI*4), X2
+	VMOVDQU      48(DX)(SI*4), X3
+	VMOVDQU      (BX)(SI*4), X4
+	VMOVDQU      16(BX)(SI*4), X5
+	VMOVDQU      32(BX)(SI*4), X6
+	VMOVDQU      48(BX)(SI*4), X7
+	VPBROADCASTQ bits0000000000000000<>+0(SB), X8
+	VPCMPEQD     X8, X4, X9
+	VPCMPEQD     X8, X5, X10
+	VPCMPEQD     X8, X6, X11
+	VPCMPEQD     X8, X7, X8
+	VPSUBD       X9, X4, X4
+	VPSUBD       X10, X5, X5
+	VPSUBD       X11, X6, X6
+	VPSUBD       X8, X7, X7
+	VPMOVZXDQ    X0, Y0
+	VPMOVZXDQ    X1, Y1
+	VPMOVZXDQ    X2, Y2
+	VPMOVZXDQ    X3, Y3
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y12
+	VPAND        Y12, Y0, Y12
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y13
+	VPOR         Y13, Y12, Y12
+	VPSRLQ       $0x20, Y0, Y0
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y13
+	VPXOR        Y13, Y0, Y0
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y13
+	VSUBPD       Y13, Y0, Y0
+	VADDPD       Y12, Y0, Y0
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y12
+	VPAND        Y12, Y1, Y12
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y13
+	VPOR         Y13, Y12, Y12
+	VPSRLQ       $0x20, Y1, Y1
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y13
+	VPXOR        Y13, Y1, Y1
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y13
+	VSUBPD       Y13, Y1, Y1
+	VADDPD       Y12, Y1, Y1
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y12
+	VPAND        Y12, Y2, Y12
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y13
+	VPOR         Y13, Y12, Y12
+	VPSRLQ       $0x20, Y2, Y2
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y13
+	VPXOR        Y13, Y2, Y2
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y13
+	VSUBPD       Y13, Y2, Y2
+	VADDPD       Y12, Y2, Y2
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y12
+	VPAND        Y12, Y3, Y12
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y13
+	VPOR         Y13, Y12, Y12
+	VPSRLQ       $0x20, Y3, Y3
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y13
+	VPXOR        Y13, Y3, Y3
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y13
+	VSUBPD       Y13, Y3, Y3
+	VADDPD       Y12, Y3, Y3
+	VPMOVZXDQ    X4, Y4
+	VPMOVZXDQ    X5, Y5
+	VPMOVZXDQ    X6, Y6
+	VPMOVZXDQ    X7, Y7
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y12
+	VPAND        Y12, Y4, Y12
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y13
+	VPOR         Y13, Y12, Y12
+	VPSRLQ       $0x20, Y4, Y4
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y13
+	VPXOR        Y13, Y4, Y4
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y13
+	VSUBPD       Y13, Y4, Y4
+	VADDPD       Y12, Y4, Y4
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y12
+	VPAND        Y12, Y5, Y12
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y13
+	VPOR         Y13, Y12, Y12
+	VPSRLQ       $0x20, Y5, Y5
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y13
+	VPXOR        Y13, Y5, Y5
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y13
+	VSUBPD       Y13, Y5, Y5
+	VADDPD       Y12, Y5, Y5
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y12
+	VPAND        Y12, Y6, Y12
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y13
+	VPOR         Y13, Y12, Y12
+	VPSRLQ       $0x20, Y6, Y6
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y13
+	VPXOR        Y13, Y6, Y6
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y13
+	VSUBPD       Y13, Y6, Y6
+	VADDPD       Y12, Y6, Y6
+	VPBROADCASTQ bits00000000ffffffff<>+0(SB), Y12
+	VPAND        Y12, Y7, Y12
+	VPBROADCASTQ bits4330000000000000<>+0(SB), Y13
+	VPOR         Y13, Y12, Y12
+	VPSRLQ       $0x20, Y7, Y7
+	VPBROADCASTQ bits4530000000000000<>+0(SB), Y13
+	VPXOR        Y13, Y7, Y7
+	VPBROADCASTQ bits4530000000100000<>+0(SB), Y13
+	VSUBPD       Y13, Y7, Y7
+	VADDPD       Y12, Y7, Y7
+	VDIVPD       Y4, Y0, Y0
+	VDIVPD       Y5, Y1, Y1
+	VDIVPD       Y6, Y2, Y2
+	VDIVPD       Y7, Y3, Y3
+	VROUNDPD     $0x01, Y0, Y0
+	VROUNDPD     $0x01, Y1, Y1
+	VROUNDPD     $0x01, Y2, Y2
+	VROUNDPD     $0x01, Y3, Y3
+	VPBROADCASTQ bits4338000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y4, Y1, Y1
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y4, Y3, Y3
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y4
+	VPSHUFB      Y4, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X4
+	VPUNPCKLQDQ  X4, X0, X4
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y0
+	VPSHUFB      Y0, Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPUNPCKLQDQ  X1, X0, X1
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y0
+	VPSHUFB      Y0, Y2, Y0
+	VEXTRACTI128 $0x01, Y0, X2
+	VPUNPCKLQDQ  X2, X0, X2
+	VPBROADCASTQ bits0b0a090803020100<>+0(SB), Y0
+	VPSHUFB      Y0, Y3, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPUNPCKLQDQ  X3, X0, X3
+	VPANDN       X4, X9, X0
+	VPANDN       X1, X10, X1
+	VPANDN       X2, X11, X2
+	VPANDN       X3, X8, X3
+	VMOVDQU      X0, (CX)(SI*4)
+	VMOVDQU      X1, 16(CX)(SI*4)
+	VMOVDQU      X2, 32(CX)(SI*4)
+	VMOVDQU      X3, 48(CX)(SI*4)
+	ADDQ         $0x10, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func addOverflowsI32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·addOverflowsI32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*4), Y0
+	VMOVDQU      32(DX)(SI*4), Y1
+	VMOVDQU      64(DX)(SI*4), Y2
+	VMOVDQU      96(DX)(SI*4), Y3
+	VMOVDQU      (BX)(SI*4), Y4
+	VMOVDQU      32(BX)(SI*4), Y5
+	VMOVDQU      64(BX)(SI*4), Y6
+	VMOVDQU      96(BX)(SI*4), Y7
+	VPADDD       Y4, Y0, Y8
+	VPADDD       Y5, Y1, Y9
+	VPADDD       Y6, Y2, Y10
+	VPADDD       Y7, Y3, Y11
+	VPXOR        Y0, Y8, Y8
+	VPXOR        Y1, Y9, Y9
+	VPXOR        Y2, Y10, Y10
+	VPXOR        Y3, Y11, Y11
+	VPXOR        Y4, Y0, Y0
+	VPXOR        Y5, Y1, Y1
+	VPXOR        Y6, Y2, Y2
+	VPXOR        Y7, Y3, Y3
+	VPANDN       Y8, Y0, Y0
+	VPANDN       Y9, Y1, Y1
+	VPANDN       Y10, Y2, Y2
+	VPANDN       Y11, Y3, Y3
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y4
+	VPCMPGTD     Y0, Y4, Y0
+	VPCMPGTD     Y1, Y4, Y1
+	VPCMPGTD     Y2, Y4, Y2
+	VPCMPGTD     Y3, Y4, Y3
+	VMOVDQU      Y0, (CX)(SI*4)
+	VMOVDQU      Y1, 32(CX)(SI*4)
+	VMOVDQU      Y2, 64(CX)(SI*4)
+	VMOVDQU      Y3, 96(CX)(SI*4)
+	ADDQ         $0x20, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func addOverflowsI64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·addOverflowsI64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*8), Y0
+	VMOVDQU      32(DX)(SI*8), Y1
+	VMOVDQU      64(DX)(SI*8), Y2
+	VMOVDQU      96(DX)(SI*8), Y3
+	VMOVDQU      (BX)(SI*8), Y4
+	VMOVDQU      32(BX)(SI*8), Y5
+	VMOVDQU      64(BX)(SI*8), Y6
+	VMOVDQU      96(BX)(SI*8), Y7
+	VPADDQ       Y4, Y0, Y8
+	VPADDQ       Y5, Y1, Y9
+	VPADDQ       Y6, Y2, Y10
+	VPADDQ       Y7, Y3, Y11
+	VPXOR        Y0, Y8, Y8
+	VPXOR        Y1, Y9, Y9
+	VPXOR        Y2, Y10, Y10
+	VPXOR        Y3, Y11, Y11
+	VPXOR        Y4, Y0, Y0
+	VPXOR        Y5, Y1, Y1
+	VPXOR        Y6, Y2, Y2
+	VPXOR        Y7, Y3, Y3
+	VPANDN       Y8, Y0, Y0
+	VPANDN       Y9, Y1, Y1
+	VPANDN       Y10, Y2, Y2
+	VPANDN       Y11, Y3, Y3
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y4
+	VPCMPGTQ     Y0, Y4, Y0
+	VPCMPGTQ     Y1, Y4, Y1
+	VPCMPGTQ     Y2, Y4, Y2
+	VPCMPGTQ     Y3, Y4, Y3
+	VMOVDQU      Y0, (CX)(SI*8)
+	VMOVDQU      Y1, 32(CX)(SI*8)
+	VMOVDQU      Y2, 64(CX)(SI*8)
+	VMOVDQU      Y3, 96(CX)(SI*8)
+	ADDQ         $0x10, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func subOverflowsI32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·subOverflowsI32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*4), Y0
+	VMOVDQU      32(DX)(SI*4), Y1
+	VMOVDQU      64(DX)(SI*4), Y2
+	VMOVDQU      96(DX)(SI*4), Y3
+	VMOVDQU      (BX)(SI*4), Y4
+	VMOVDQU      32(BX)(SI*4), Y5
+	VMOVDQU      64(BX)(SI*4), Y6
+	VMOVDQU      96(BX)(SI*4), Y7
+	VPSUBD       Y4, Y0, Y8
+	VPSUBD       Y5, Y1, Y9
+	VPSUBD       Y6, Y2, Y10
+	VPSUBD       Y7, Y3, Y11
+	VPXOR        Y0, Y8, Y8
+	VPXOR        Y1, Y9, Y9
+	VPXOR        Y2, Y10, Y10
+	VPXOR        Y3, Y11, Y11
+	VPXOR        Y4, Y0, Y0
+	VPXOR        Y5, Y1, Y1
+	VPXOR        Y6, Y2, Y2
+	VPXOR        Y7, Y3, Y3
+	VPAND        Y0, Y8, Y0
+	VPAND        Y1, Y9, Y1
+	VPAND        Y2, Y10, Y2
+	VPAND        Y3, Y11, Y3
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y4
+	VPCMPGTD     Y0, Y4, Y0
+	VPCMPGTD     Y1, Y4, Y1
+	VPCMPGTD     Y2, Y4, Y2
+	VPCMPGTD     Y3, Y4, Y3
+	VMOVDQU      Y0, (CX)(SI*4)
+	VMOVDQU      Y1, 32(CX)(SI*4)
+	VMOVDQU      Y2, 64(CX)(SI*4)
+	VMOVDQU      Y3, 96(CX)(SI*4)
+	ADDQ         $0x20, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func subOverflowsI64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·subOverflowsI64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*8), Y0
+	VMOVDQU      32(DX)(SI*8), Y1
+	VMOVDQU      64(DX)(SI*8), Y2
+	VMOVDQU      96(DX)(SI*8), Y3
+	VMOVDQU      (BX)(SI*8), Y4
+	VMOVDQU      32(BX)(SI*8), Y5
+	VMOVDQU      64(BX)(SI*8), Y6
+	VMOVDQU      96(BX)(SI*8), Y7
+	VPSUBQ       Y4, Y0, Y8
+	VPSUBQ       Y5, Y1, Y9
+	VPSUBQ       Y6, Y2, Y10
+	VPSUBQ       Y7, Y3, Y11
+	VPXOR        Y0, Y8, Y8
+	VPXOR        Y1, Y9, Y9
+	VPXOR        Y2, Y10, Y10
+	VPXOR        Y3, Y11, Y11
+	VPXOR        Y4, Y0, Y0
+	VPXOR        Y5, Y1, Y1
+	VPXOR        Y6, Y2, Y2
+	VPXOR        Y7, Y3, Y3
+	VPAND        Y0, Y8, Y0
+	VPAND        Y1, Y9, Y1
+	VPAND        Y2, Y10, Y2
+	VPAND        Y3, Y11, Y3
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y4
+	VPCMPGTQ     Y0, Y4, Y0
+	VPCMPGTQ     Y1, Y4, Y1
+	VPCMPGTQ     Y2, Y4, Y2
+	VPCMPGTQ     Y3, Y4, Y3
+	VMOVDQU      Y0, (CX)(SI*8)
+	VMOVDQU      Y1, 32(CX)(SI*8)
+	VMOVDQU      Y2, 64(CX)(SI*8)
+	VMOVDQU      Y3, 96(CX)(SI*8)
+	ADDQ         $0x10, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func minimumF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·minimumF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*4), Y0
+	VMOVDQU      32(DX)(SI*4), Y1
+	VMOVDQU      (BX)(SI*4), Y2
+	VMOVDQU      32(BX)(SI*4), Y3
+	VCMPPS       $0x11, Y2, Y0, Y4
+	VCMPPS       $0x11, Y3, Y1, Y5
+	VCMPPS       $0x00, Y0, Y0, Y6
+	VCMPPS       $0x00, Y1, Y1, Y7
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), Y8
+	VPXOR        Y8, Y6, Y6
+	VPXOR        Y8, Y7, Y7
+	VPOR         Y6, Y4, Y4
+	VPOR         Y7, Y5, Y5
+	VBLENDVPS    Y4, Y0, Y2, Y4
+	VBLENDVPS    Y5, Y1, Y3, Y5
+	VCMPPS       $0x00, Y2, Y0, Y6
+	VCMPPS       $0x00, Y3, Y1, Y7
+	VPOR         Y2, Y0, Y0
+	VPOR         Y3, Y1, Y1
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VBLENDVPS    Y7, Y1, Y5, Y1
+	VMOVDQU      Y0, (CX)(SI*4)
+	VMOVDQU      Y1, 32(CX)(SI*4)
+	ADDQ         $0x10, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func minimumF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·minimumF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*8), Y0
+	VMOVDQU      32(DX)(SI*8), Y1
+	VMOVDQU      (BX)(SI*8), Y2
+	VMOVDQU      32(BX)(SI*8), Y3
+	VCMPPD       $0x11, Y2, Y0, Y4
+	VCMPPD       $0x11, Y3, Y1, Y5
+	VCMPPD       $0x00, Y0, Y0, Y6
+	VCMPPD       $0x00, Y1, Y1, Y7
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), Y8
+	VPXOR        Y8, Y6, Y6
+	VPXOR        Y8, Y7, Y7
+	VPOR         Y6, Y4, Y4
+	VPOR         Y7, Y5, Y5
+	VBLENDVPS    Y4, Y0, Y2, Y4
+	VBLENDVPS    Y5, Y1, Y3, Y5
+	VCMPPD       $0x00, Y2, Y0, Y6
+	VCMPPD       $0x00, Y3, Y1, Y7
+	VPOR         Y2, Y0, Y0
+	VPOR         Y3, Y1, Y1
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VBLENDVPS    Y7, Y1, Y5, Y1
+	VMOVDQU      Y0, (CX)(SI*8)
+	VMOVDQU      Y1, 32(CX)(SI*8)
+	ADDQ         $0x08, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func maximumF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·maximumF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*4), Y0
+	VMOVDQU      32(DX)(SI*4), Y1
+	VMOVDQU      (BX)(SI*4), Y2
+	VMOVDQU      32(BX)(SI*4), Y3
+	VCMPPS       $0x11, Y0, Y2, Y4
+	VCMPPS       $0x11, Y1, Y3, Y5
+	VCMPPS       $0x00, Y0, Y0, Y6
+	VCMPPS       $0x00, Y1, Y1, Y7
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), Y8
+	VPXOR        Y8, Y6, Y6
+	VPXOR        Y8, Y7, Y7
+	VPOR         Y6, Y4, Y4
+	VPOR         Y7, Y5, Y5
+	VBLENDVPS    Y4, Y0, Y2, Y4
+	VBLENDVPS    Y5, Y1, Y3, Y5
+	VCMPPS       $0x00, Y2, Y0, Y6
+	VCMPPS       $0x00, Y3, Y1, Y7
+	VPAND        Y2, Y0, Y0
+	VPAND        Y3, Y1, Y1
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VBLENDVPS    Y7, Y1, Y5, Y1
+	VMOVDQU      Y0, (CX)(SI*4)
+	VMOVDQU      Y1, 32(CX)(SI*4)
+	ADDQ         $0x10, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+// func maximumF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·maximumF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*8), Y0
+	VMOVDQU      32(DX)(SI*8), Y1
+	VMOVDQU      (BX)(SI*8), Y2
+	VMOVDQU      32(BX)(SI*8), Y3
+	VCMPPD       $0x11, Y0, Y2, Y4
+	VCMPPD       $0x11, Y1, Y3, Y5
+	VCMPPD       $0x00, Y0, Y0, Y6
+	VCMPPD       $0x00, Y1, Y1, Y7
+	VPBROADCASTQ bitsffffffffffffffff<>+0(SB), Y8
+	VPXOR        Y8, Y6, Y6
+	VPXOR        Y8, Y7, Y7
+	VPOR         Y6, Y4, Y4
+	VPOR         Y7, Y5, Y5
+	VBLENDVPS    Y4, Y0, Y2, Y4
+	VBLENDVPS    Y5, Y1, Y3, Y5
+	VCMPPD       $0x00, Y2, Y0, Y6
+	VCMPPD       $0x00, Y3, Y1, Y7
+	VPAND        Y2, Y0, Y0
+	VPAND        Y3, Y1, Y1
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VBLENDVPS    Y7, Y1, Y5, Y1
+	VMOVDQU      Y0, (CX)(SI*8)
+	VMOVDQU      Y1, 32(CX)(SI*8)
+	ADDQ         $0x08, SI
 	CMPQ         SI, AX
 	JLT          trip
 	VZEROUPPER

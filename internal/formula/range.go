@@ -155,7 +155,7 @@ func (r exactRange) at(i int64) literal.Number {
 
 func (r exactRange) values(b *convert.Builder, index kernel.Value, dtype tensor.DType) convert.Value {
 	word := func(n *big.Int) kernel.Value { return index.Word(lowWord(n)) }
-	wrapped := word(r.start).Add(index.Mul(word(r.step)))
+	wrapped := index.Mul(word(r.step)).Add(word(r.start))
 	as := func(integer tensor.DType) convert.Value {
 		return b.Cast(convert.Value{DType: integer, Re: wrapped}, dtype, convert.Wrap)
 	}

@@ -3,17 +3,17 @@ package kernel
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 )
 
-// Builder assembles a Program. It folds constants and computes a repeated
-// expression once, but applies no identities: x+0 is not x for every float.
+// Builder assembles a Program. It folds constants, computes a repeated expression
+// once, and applies identities of integers alone: x+0 is not x for every float.
 // Misuse, such as adding different lanes, is a bug and panics.
 type Builder struct {
 	program   Program
 	known     map[expression]Reg
 	learned   []expression // the keys of known, oldest first
 	constants map[Reg]uint64
+	definedAt []int // for each register, its place in the code
 	labels    uint64
 }
 
@@ -56,7 +56,7 @@ func (b *Builder) Check(mask Value, fatal bool, witnesses ...Value) {
 
 // Bits returns the constant of a lane, other than Pair, that has the low bits of word.
 func (b *Builder) Bits(lane Lane, word uint64) Value {
-	word &= math.MaxUint64 >> (64 - 8*lane.Size())
+	word = lane.lowBits(word)
 	v := b.once(lane.Bits(), Instr{Kind: Const, Imm: word})
 	b.constants[v.reg] = word
 	return v.As(lane)
@@ -81,6 +81,9 @@ func (b *Builder) Apply(p Primitive, args ...Value) Value {
 		result := evaluate(p, cells)
 		return b.Bits(p.To, binary.LittleEndian.Uint64(result[:]))
 	}
+	if simpler, ok := b.simplify(p, args); ok {
+		return simpler
+	}
 	return b.once(p.To, Instr{Kind: Apply, Primitive: p, Args: regsOf(args)})
 }
 
@@ -98,7 +101,7 @@ func (b *Builder) once(lane Lane, instr Instr) Value {
 
 func (b *Builder) define(lane Lane, instr Instr) Value {
 	instr.Dst = Reg(len(b.program.Regs))
-	b.program.Regs = append(b.program.Regs, lane)
+	b.program.Regs, b.definedAt = append(b.program.Regs, lane), append(b.definedAt, len(b.program.code))
 	b.emit(instr)
 	return Value{b, instr.Dst, lane}
 }

@@ -43,6 +43,8 @@ func (l Lane) String() string { return lanes[l].name }
 // Size returns the bytes in one element.
 func (l Lane) Size() int { return lanes[l].size }
 
+func (l Lane) lowBits(word uint64) uint64 { return word & (1<<(8*l.Size()) - 1) }
+
 // IsFloat reports whether l is F32 or F64.
 func (l Lane) IsFloat() bool { return l == F32 || l == F64 }
 

@@ -1,6 +1,9 @@
 package kernel
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Routine is a hot stretch of primitives, with at most three parameters and no
 // While or If, that a back end may run as one fused loop. Body is its only
@@ -40,6 +43,26 @@ func (r *Routine) Call(args ...Value) Value {
 	return result.b.once(result.lane, Instr{Kind: Call, Routine: r.Name, Args: regsOf(args), Imm: uint64(result.reg)})
 }
 
+// Family is a routine for a first operand of 32 bits, and one for 64.
+type Family []*Routine
+
+// AndWide returns r, whose parameters are all I32 or all F32, and its like of 64
+// bits. Their names gain their lanes'.
+func (r *Routine) AndWide() (f Family) {
+	for _, lane := range []Lane{r.Params[0], map[Lane]Lane{I32: I64, F32: F64}[r.Params[0]]} {
+		f = append(f, &Routine{Name: r.Name + "_" + lane.String(), Params: slices.Repeat([]Lane{lane}, len(r.Params)), Body: r.Body})
+	}
+	return f
+}
+
+// Call calls the routine that suits the first operand.
+func (f Family) Call(args ...Value) Value {
+	if args[0].lane.Size() == 4 {
+		return f[0].Call(args...)
+	}
+	return f[1].Call(args...)
+}
+
 // Program returns the program that does nothing but call r.
 func (r *Routine) Program() *Program {
 	b := NewBuilder()
@@ -53,9 +76,8 @@ func (r *Routine) Program() *Program {
 
 // Routine returns p as a routine of one instruction.
 func (p Primitive) Routine() *Routine {
-	params := make([]Lane, p.Op.Arity())
-	for i := range params {
-		params[i] = p.From
+	return &Routine{
+		Name: p.String(), Params: slices.Repeat([]Lane{p.From}, p.Op.Arity()),
+		Body: func(args []Value) Value { return args[0].b.Apply(p, args...) },
 	}
-	return &Routine{Name: p.String(), Params: params, Body: func(args []Value) Value { return args[0].b.Apply(p, args...) }}
 }

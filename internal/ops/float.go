@@ -18,11 +18,21 @@ func ofFloat(compute unary) body {
 
 // pickFloat returns the preferred operand or a NaN. Equal operands can differ
 // only in the sign of zero, which mergeSigns decides.
-func pickFloat(prefers, mergeSigns binary) body {
-	return floatwise(func(x, y kernel.Value) kernel.Value {
+func pickFloat(name string, prefers, mergeSigns binary) kernel.Family {
+	return kernel.Binary(name, kernel.F32, func(x, y kernel.Value) kernel.Value {
 		picked := prefers(x, y).Or(isNaN(x)).Select(x, y)
 		return x.Eq(y).Select(mergeSigns(x, y), picked)
-	})
+	}).AndWide()
+}
+
+var (
+	lesserFloat  = pickFloat("minimum", kernel.Value.Lt, kernel.Value.Or)
+	greaterFloat = pickFloat("maximum", kernel.Value.Gt, kernel.Value.And)
+)
+
+// fused is floatwise for a routine.
+func fused(routine kernel.Family) body {
+	return floatwise(func(x, y kernel.Value) kernel.Value { return routine.Call(x, y) })
 }
 
 func copySign(c call) convert.Value {

@@ -36,11 +36,20 @@ type outcome struct {
 	tooLow   kernel.Value // where it does not fit, set if it is below the range
 }
 
+var (
+	addOverflows = kernel.Binary("add_overflows", kernel.I32, func(a, b kernel.Value) kernel.Value {
+		return a.Add(b).Xor(a).AndNot(a.Xor(b)).IsNegative()
+	}).AndWide()
+	subOverflows = kernel.Binary("sub_overflows", kernel.I32, func(a, b kernel.Value) kernel.Value {
+		return a.Sub(b).Xor(a).And(a.Xor(b)).IsNegative()
+	}).AndWide()
+)
+
 func addInts(c call) convert.Value {
 	a, b := c.x.Re, c.y.Re
 	sum := a.Add(b)
 	if c.x.DType.Signed() {
-		return c.fit(outcome{sum, sum.Xor(a).And(sum.Xor(b)).IsNegative(), b.IsNegative()}, signed)
+		return c.fit(outcome{sum, addOverflows.Call(a, b), b.IsNegative()}, signed)
 	}
 	return c.fit(outcome{sum, sum.LtU(a), a.Int(0)}, unsigned)
 }
@@ -52,7 +61,7 @@ func negInt(c call) convert.Value { return c.difference(c.x.Re.Int(0), c.x.Re) }
 func (c call) difference(a, b kernel.Value) convert.Value {
 	difference := a.Sub(b)
 	if c.x.DType.Signed() {
-		return c.fit(outcome{difference, a.Xor(b).And(a.Xor(difference)).IsNegative(), a.IsNegative()}, signed)
+		return c.fit(outcome{difference, subOverflows.Call(a, b), a.IsNegative()}, signed)
 	}
 	return c.fit(outcome{difference, a.LtU(b), a.Int(-1)}, signed)
 }
@@ -67,11 +76,11 @@ func absInt(c call) convert.Value {
 
 func mulInts(c call) convert.Value {
 	a, b := c.x.Re, c.y.Re
-	product, high := a.Mul(b), vmath.MulHigh(a, b, c.x.DType.Signed())
+	product, overflows := a.Mul(b), vmath.MulOverflows(a, b, c.x.DType.Signed())
 	if c.x.DType.Signed() {
-		return c.fit(outcome{product, high.Ne(product.IsNegative()), a.Xor(b).IsNegative()}, signed)
+		return c.fit(outcome{product, overflows, a.Xor(b).IsNegative()}, signed)
 	}
-	return c.fit(outcome{product, high.IsZero().Not(), a.Int(0)}, unsigned)
+	return c.fit(outcome{product, overflows, a.Int(0)}, unsigned)
 }
 
 func powInts(c call) convert.Value {
@@ -106,7 +115,7 @@ func (c call) fit(o outcome, sign signedness) convert.Value {
 	dtype := c.x.DType
 	result, overflowed := convert.WrapInt(dtype, o.result), o.leftLane
 	if dtype.Size() < o.result.Lane().Size() {
-		overflowed = result.Ne(o.result)
+		overflowed = convert.Outside(dtype, o.result)
 	}
 	wider := tensor.Float64
 	for _, d := range tensor.DTypes() {
@@ -159,7 +168,7 @@ func remainder(round rounding) body {
 func (c call) divide(round rounding) (q, rest kernel.Value) {
 	a, b := c.x.Re, c.y.Re
 	c.report(c.policy, b.IsZero(), convert.Fault{Cause: convert.DividesByZero})
-	q = vmath.Quotient(a, b, c.x.DType.Signed())
+	q = vmath.Quotient(a, b, c.x.DType.Digits() < 8*a.Lane().Size()) // signed is faster, and does for the narrow ones
 	rest = a.Sub(q.Mul(b)).AndNot(b.IsZero())
 	if round == floored && c.x.DType.Signed() {
 		// A set mask is -1.

@@ -56,7 +56,9 @@ func Named(name string) *Op {
 func (op *Op) IsCalled(name string) bool { return op.Name == name || slices.Contains(op.Aliases, name) }
 
 // Routines lists the fused routines that conversions and operations call.
-func Routines() []*kernel.Routine { return slices.Concat(convert.Routines, vmath.Routines()) }
+func Routines() []*kernel.Routine {
+	return slices.Concat(convert.Routines, vmath.Routines(), addOverflows, subOverflows, lesserFloat, greaterFloat)
+}
 
 // Arity returns how many operands op takes.
 func (op *Op) Arity() int {

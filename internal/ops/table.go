@@ -46,11 +46,11 @@ var All = []*Op{
 	},
 	{
 		Name: "minimum", Group: Arithmetic, Summary: "The lesser of A and B, or NaN if either is", Example: "'[1,5,nan]' 3",
-		bools: bitwise(kernel.Value.And), ints: pickInt(kernel.Value.Lt), floats: pickFloat(kernel.Value.Lt, kernel.Value.Or), instead: unordered,
+		bools: bitwise(kernel.Value.And), ints: pickInt(kernel.Value.Lt), floats: fused(lesserFloat), instead: unordered,
 	},
 	{
 		Name: "maximum", Group: Arithmetic, Summary: "The greater of A and B, or NaN if either is", Example: "'[-1,5,nan]' 0",
-		bools: bitwise(kernel.Value.Or), ints: pickInt(kernel.Value.Gt), floats: pickFloat(kernel.Value.Gt, kernel.Value.And), instead: unordered,
+		bools: bitwise(kernel.Value.Or), ints: pickInt(kernel.Value.Gt), floats: fused(greaterFloat), instead: unordered,
 	},
 	{
 		Name: "copysign", Group: Arithmetic, Summary: "The magnitude of A with the sign of B", Example: "2.5 '[1,-1]'",

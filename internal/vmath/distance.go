@@ -3,10 +3,10 @@ package vmath
 import "tensorctl/internal/kernel"
 
 // Distance returns |x - y| for two floats of one lane, computed in F64.
-func Distance(x, y kernel.Value) kernel.Value { return distance.call(x, y) }
+func Distance(x, y kernel.Value) kernel.Value { return distance.Call(x, y) }
 
 // Allowance returns atol + rtol*|y| for a float y. The rest are F64.
-func Allowance(y, rtol, atol kernel.Value) kernel.Value { return allowance.call(y, rtol, atol) }
+func Allowance(y, rtol, atol kernel.Value) kernel.Value { return allowance.Call(y, rtol, atol) }
 
 // Exceeds returns an I32 mask that is set unless the F64 x is finite and at most limit.
 func Exceeds(x, limit kernel.Value) kernel.Value { return exceeds.Call(x, limit) }
@@ -21,12 +21,12 @@ func NextUpWhere(mask, x kernel.Value) kernel.Value { return x.Bits().Sub(mask).
 // Steps returns, as an unsigned I64, how many floats it is from x to y, with all
 // bits set if either is not finite. It takes the bits of x, y and infinity in any
 // IEEE format, extended with their signs to one integer lane.
-func Steps(x, y, infinity kernel.Value) kernel.Value { return steps.call(x, y, infinity) }
+func Steps(x, y, infinity kernel.Value) kernel.Value { return steps.Call(x, y, infinity) }
 
 var (
-	distance  = function{distanceIn(kernel.F32), distanceIn(kernel.F64)}
-	allowance = function{allowanceIn(kernel.F32), allowanceIn(kernel.F64)}
-	steps     = function{stepsIn(kernel.I32), stepsIn(kernel.I64)}
+	distance  = kernel.Family{distanceIn(kernel.F32), distanceIn(kernel.F64)}
+	allowance = kernel.Family{allowanceIn(kernel.F32), allowanceIn(kernel.F64)}
+	steps     = kernel.Family{stepsIn(kernel.I32), stepsIn(kernel.I64)}
 
 	exceeds = kernel.Binary("exceeds_f64", kernel.F64, func(x, limit kernel.Value) kernel.Value {
 		return x.Le(limit).And(x.Lt(infinity(x))).Not().Fit(kernel.I32)

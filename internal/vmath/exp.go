@@ -3,13 +3,13 @@ package vmath
 import "tensorctl/internal/kernel"
 
 // Exp returns e^x.
-func Exp(x kernel.Value) kernel.Value { return exp.call(x) }
+func Exp(x kernel.Value) kernel.Value { return exp.Call(x) }
 
 // Expm1 returns e^x - 1.
-func Expm1(x kernel.Value) kernel.Value { return expm1.call(x) }
+func Expm1(x kernel.Value) kernel.Value { return expm1.Call(x) }
 
 // Tanh returns the hyperbolic tangent of x.
-func Tanh(x kernel.Value) kernel.Value { return tanh.call(x) }
+func Tanh(x kernel.Value) kernel.Value { return tanh.Call(x) }
 
 var (
 	exp = unary("exp",

@@ -7,16 +7,16 @@ import (
 )
 
 // Log returns the natural logarithm of x.
-func Log(x kernel.Value) kernel.Value { return log.call(x) }
+func Log(x kernel.Value) kernel.Value { return log.Call(x) }
 
 // Log2 returns the logarithm of x to base 2.
-func Log2(x kernel.Value) kernel.Value { return log2.call(x) }
+func Log2(x kernel.Value) kernel.Value { return log2.Call(x) }
 
 // Log10 returns the logarithm of x to base 10.
-func Log10(x kernel.Value) kernel.Value { return log10.call(x) }
+func Log10(x kernel.Value) kernel.Value { return log10.Call(x) }
 
 // Log1p returns the natural logarithm of 1 + x.
-func Log1p(x kernel.Value) kernel.Value { return log1p.call(x) }
+func Log1p(x kernel.Value) kernel.Value { return log1p.Call(x) }
 
 var (
 	log   = logarithm("log", ln2.hi, func(natural wide) wide { return natural })
@@ -38,7 +38,7 @@ var (
 )
 
 // logarithm makes the one whose value at 2 is ofTwo.
-func logarithm(name string, ofTwo float64, fromNatural func(wide) wide) function {
+func logarithm(name string, ofTwo float64, fromNatural func(wide) wide) kernel.Family {
 	return unary(name,
 		func(x kernel.Value) kernel.Value {
 			return withLogEdges(x, narrowLog2(splitLog(x)).Mul(x.Float(ofTwo)))

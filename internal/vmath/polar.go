@@ -7,10 +7,10 @@ import (
 )
 
 // Hypot returns the length of the vector (x, y).
-func Hypot(x, y kernel.Value) kernel.Value { return hypot.call(x, y) }
+func Hypot(x, y kernel.Value) kernel.Value { return hypot.Call(x, y) }
 
 // Atan2 returns the angle of the point (x, y), from -π to π.
-func Atan2(y, x kernel.Value) kernel.Value { return atan2.call(y, x) }
+func Atan2(y, x kernel.Value) kernel.Value { return atan2.Call(y, x) }
 
 var (
 	hypot = binary("hypot",

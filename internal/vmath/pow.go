@@ -10,10 +10,10 @@ func Pow(x, y kernel.Value) kernel.Value {
 	case always(y.Eq(y.Float(2))):
 		return x.Mul(x)
 	case always(isSimpleExponent(y)):
-		return powUnusual.call(x, y, x)
+		return powUnusual.Call(x, y, x)
 	}
-	size := powSize.call(x, y)
-	return rarely(powIsUnusual.call(x, y), func() kernel.Value { return powUnusual.call(x, y, size) }, size)
+	size := powSize.Call(x, y)
+	return rarely(powIsUnusual.Call(x, y), func() kernel.Value { return powUnusual.Call(x, y, size) }, size)
 }
 
 func always(mask kernel.Value) bool {
@@ -63,8 +63,8 @@ var (
 )
 
 // inEachLane makes a function that has one program, which works in its operands' lane.
-func inEachLane(name string, params int, body func(args []kernel.Value) kernel.Value) function {
-	var f function
+func inEachLane(name string, params int, body func(args []kernel.Value) kernel.Value) kernel.Family {
+	var f kernel.Family
 	for _, lane := range []kernel.Lane{kernel.F32, kernel.F64} {
 		f = append(f, &kernel.Routine{Name: name + "_" + lane.String(), Params: []kernel.Lane{lane, lane, lane}[:params], Body: body})
 	}

@@ -23,10 +23,10 @@ var (
 )
 
 // sine returns the sine of x plus some quarter turns, which usual gives unless x is huge.
-func sine(usual function, x kernel.Value, quarters int64) kernel.Value {
+func sine(usual kernel.Family, x kernel.Value, quarters int64) kernel.Value {
 	return rarely(x.Abs().Ge(x.Float(hugeAngle)), func() kernel.Value {
 		return nanWhere(x.IsInf(), reduceHuge(x.Resize(kernel.F64)).sine(quarters).Resize(x.Lane()))
-	}, usual.call(x))
+	}, usual.Call(x))
 }
 
 // narrowSine takes whole half turns away, so that one polynomial does for all angles.

@@ -32,22 +32,12 @@ const shifter = 0x1.8p52
 // Routines lists the stretches that are worth fusing.
 func Routines() []*kernel.Routine {
 	return slices.Concat(exp, expm1, tanh, log, log2, log10, log1p, sin, cos, atan2, hypot, powSize, powIsUnusual, powUnusual,
-		distance, allowance, steps, function{exceeds, ratio})
-}
-
-// function is a routine for a first operand of 32 bits, and one for 64.
-type function []*kernel.Routine
-
-func (f function) call(args ...kernel.Value) kernel.Value {
-	if args[0].Lane().Size() == 4 {
-		return f[0].Call(args...)
-	}
-	return f[1].Call(args...)
+		distance, allowance, steps, mulOverflows, mulOverflowsU, kernel.Family{exceeds, ratio, quotient32, quotientU32})
 }
 
 // unary makes a function of its two programs, both of which take and give F64.
-func unary(name string, narrow, wide func(x kernel.Value) kernel.Value) function {
-	return function{
+func unary(name string, narrow, wide func(x kernel.Value) kernel.Value) kernel.Family {
+	return kernel.Family{
 		kernel.Unary(name+"_f32", kernel.F32, func(x kernel.Value) kernel.Value {
 			return narrow(x.Resize(kernel.F64)).Resize(kernel.F32)
 		}),
@@ -56,8 +46,8 @@ func unary(name string, narrow, wide func(x kernel.Value) kernel.Value) function
 }
 
 // binary is unary for two operands.
-func binary(name string, narrow, wide func(x, y kernel.Value) kernel.Value) function {
-	return function{
+func binary(name string, narrow, wide func(x, y kernel.Value) kernel.Value) kernel.Family {
+	return kernel.Family{
 		kernel.Binary(name+"_f32", kernel.F32, func(x, y kernel.Value) kernel.Value {
 			return narrow(x.Resize(kernel.F64), y.Resize(kernel.F64)).Resize(kernel.F32)
 		}),
