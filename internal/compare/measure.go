@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"tensorctl/internal/cpu"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/plot"
 	"tensorctl/internal/reduce"
@@ -55,32 +56,33 @@ func (m *measurement) take(start int64, out [][]byte) {
 	m.mu.Lock()
 	known := m.findings
 	m.mu.Unlock()
+	folds := m.CPU.Folds()
 	found := findings{
-		maxAbs: m.CPU.Greatest(t.abs), maxRel: m.CPU.Greatest(t.rel), maxExcess: m.CPU.Greatest(t.excess), maxULP: slices.Max(t.ulp),
+		maxAbs: folds.Greatest(t.abs), maxRel: folds.Greatest(t.rel), maxExcess: folds.Greatest(t.excess), maxULP: slices.Max(t.ulp),
 		region: known.region.grown(m.shape, start, t.suspect),
 	}
 	rival := Element{Flat: start, Unlike: bytes.IndexByte(t.unlike, 1) >= 0, Abs: found.maxAbs}
 	if len(known.worst) < mostWorst || worseFirst(rival, known.worst[mostWorst-1]) < 0 {
 		found.worst = m.worstOf(start, t)
 	}
-	m.addSums(&found, t) // last, since it may scale the numbers
+	found.addSums(folds, t) // last, since it may scale the numbers
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.merge(found)
 }
 
-func (m *measurement) addSums(found *findings, t tile) {
+func (f *findings) addSums(folds *cpu.Folds, t tile) {
 	for _, part := range t.parts {
-		actual, x := m.Squares(part[0])
-		expected, y := m.Squares(part[1])
-		found.actual, found.expected = found.actual.Add(actual), found.expected.Add(expected)
-		found.products = found.products.Add(m.Dot(x, y))
+		actual, x := reduce.Squares(folds, part[0])
+		expected, y := reduce.Squares(folds, part[1])
+		f.actual, f.expected = f.actual.Add(actual), f.expected.Add(expected)
+		f.products = f.products.Add(reduce.Dot(folds, x, y))
 	}
-	if math.IsInf(found.maxAbs, 0) {
+	if math.IsInf(f.maxAbs, 0) {
 		// An error too large for a float64 is no small difference, so nothing cancels here.
-		found.errors = found.actual.Add(found.expected).Sub(found.products.Add(found.products))
-	} else if found.maxAbs > 0 {
-		found.errors, _ = m.Squares(t.abs)
+		f.errors = f.actual.Add(f.expected).Sub(f.products.Add(f.products))
+	} else if f.maxAbs > 0 {
+		f.errors, _ = reduce.Squares(folds, t.abs)
 	}
 }
 

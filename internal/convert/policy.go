@@ -60,7 +60,7 @@ func (b *Builder) Report(policy Policy, mask kernel.Value, fault Fault, operands
 	var witnesses []kernel.Value
 	for _, v := range operands {
 		fault.Operands = append(fault.Operands, v.DType)
-		witnesses = append(witnesses, v.pack())
+		witnesses = append(witnesses, v.Pack())
 	}
 	b.kernel.Check(mask, policy == Error, witnesses...)
 	b.faults = append(b.faults, fault)

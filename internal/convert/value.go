@@ -40,7 +40,7 @@ func (b *Builder) Finish(v Value) (*kernel.Program, []Fault) {
 }
 
 // Output adds an output whose element is v.
-func (b *Builder) Output(v Value) { b.kernel.Output(v.pack()) }
+func (b *Builder) Output(v Value) { b.kernel.Output(v.Pack()) }
 
 // Kernel returns the builder underneath, for a program whose checks are not faults.
 func (b *Builder) Kernel() *kernel.Builder { return b.kernel }
@@ -226,7 +226,8 @@ func unpack(dtype tensor.DType, stored kernel.Value) Value {
 	return v
 }
 
-func (v Value) pack() kernel.Value {
+// Pack returns v as files hold it.
+func (v Value) Pack() kernel.Value {
 	v = v.settled()
 	switch {
 	case v.DType.Kind() <= tensor.Integer:

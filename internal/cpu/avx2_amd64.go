@@ -143,6 +143,8 @@ var avx2Loops = map[string]kernel.Loop{
 	"allowance_f64":         allowanceF64AVX2,
 	"steps_i32":             stepsI32AVX2,
 	"steps_i64":             stepsI64AVX2,
+	"rank_f32":              rankF32AVX2,
+	"rank_f64":              rankF64AVX2,
 	"mul_overflows_i32":     mulOverflowsI32AVX2,
 	"mul_overflows_i64":     mulOverflowsI64AVX2,
 	"mul_overflowsu_i32":    mulOverflowsuI32AVX2,
@@ -161,12 +163,17 @@ var avx2Loops = map[string]kernel.Loop{
 	"maximum_f64":           maximumF64AVX2,
 }
 
-var avx2Folds = map[fold]foldLoop{
-	"least":    leastAVX2,
-	"greatest": greatestAVX2,
-	"sum":      sumAVX2,
-	"squares":  squaresAVX2,
-	"dot":      dotAVX2,
+var avx2Folds = map[string]foldLoop{
+	"least":         leastAVX2,
+	"greatest":      greatestAVX2,
+	"sum":           sumAVX2,
+	"sumByFours":    sumByFoursAVX2,
+	"squares":       squaresAVX2,
+	"dot":           dotAVX2,
+	"greatestKey8":  greatestKey8AVX2,
+	"greatestKey16": greatestKey16AVX2,
+	"greatestKey32": greatestKey32AVX2,
+	"greatestKey64": greatestKey64AVX2,
 }
 
 var avx2Transposes = map[int]transposeLoop{
@@ -310,6 +317,8 @@ func allowanceF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func allowanceF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func stepsI32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func stepsI64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func rankF32AVX2(n int, dst, a, b, c unsafe.Pointer)
+func rankF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func mulOverflowsI32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func mulOverflowsI64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func mulOverflowsuI32AVX2(n int, dst, a, b, c unsafe.Pointer)
@@ -326,11 +335,16 @@ func minimumF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func minimumF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func maximumF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func maximumF64AVX2(n int, dst, a, b, c unsafe.Pointer)
-func leastAVX2(into *[16]float64, x, y []float64, origin float64)
-func greatestAVX2(into *[16]float64, x, y []float64, origin float64)
-func sumAVX2(into *[16]float64, x, y []float64, origin float64)
-func squaresAVX2(into *[16]float64, x, y []float64, origin float64)
-func dotAVX2(into *[16]float64, x, y []float64, origin float64)
+func leastAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func greatestAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func sumAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func sumByFoursAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func squaresAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func dotAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func greatestKey8AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func greatestKey16AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func greatestKey32AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func greatestKey64AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func transpose8AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
 func transpose16AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
 func transpose32AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)

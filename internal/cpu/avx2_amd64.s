@@ -7614,6 +7614,122 @@ trip:
 	VZEROUPPER
 	RET
 
+// func rankF32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·rankF32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*4), Y0
+	VMOVDQU      32(DX)(SI*4), Y1
+	VMOVDQU      64(DX)(SI*4), Y2
+	VMOVDQU      96(DX)(SI*4), Y3
+	VMOVDQU      (BX)(SI*4), Y4
+	VMOVDQU      32(BX)(SI*4), Y5
+	VMOVDQU      64(BX)(SI*4), Y6
+	VMOVDQU      96(BX)(SI*4), Y7
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y8
+	VPCMPGTD     Y0, Y8, Y9
+	VPCMPGTD     Y1, Y8, Y10
+	VPCMPGTD     Y2, Y8, Y11
+	VPCMPGTD     Y3, Y8, Y8
+	VPBROADCASTQ bits8000000080000000<>+0(SB), Y12
+	VPANDN       Y9, Y12, Y9
+	VPANDN       Y10, Y12, Y10
+	VPANDN       Y11, Y12, Y11
+	VPANDN       Y8, Y12, Y8
+	VPXOR        Y9, Y0, Y9
+	VPXOR        Y10, Y1, Y10
+	VPXOR        Y11, Y2, Y11
+	VPXOR        Y8, Y3, Y8
+	VPXOR        Y4, Y9, Y4
+	VPXOR        Y5, Y10, Y5
+	VPXOR        Y6, Y11, Y6
+	VPXOR        Y7, Y8, Y7
+	VCMPPS       $0x00, Y0, Y0, Y0
+	VCMPPS       $0x00, Y1, Y1, Y1
+	VCMPPS       $0x00, Y2, Y2, Y2
+	VCMPPS       $0x00, Y3, Y3, Y3
+	VPBROADCASTQ bits7fffffff7fffffff<>+0(SB), Y8
+	VBLENDVPS    Y0, Y4, Y8, Y0
+	VBLENDVPS    Y1, Y5, Y8, Y1
+	VBLENDVPS    Y2, Y6, Y8, Y2
+	VBLENDVPS    Y3, Y7, Y8, Y3
+	VMOVDQU      Y0, (CX)(SI*4)
+	VMOVDQU      Y1, 32(CX)(SI*4)
+	VMOVDQU      Y2, 64(CX)(SI*4)
+	VMOVDQU      Y3, 96(CX)(SI*4)
+	ADDQ         $0x20, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+DATA bits7fffffff7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
+GLOBL bits7fffffff7fffffff<>(SB), RODATA|NOPTR, $8
+
+// func rankF64AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
+// Requires: AVX, AVX2
+TEXT ·rankF64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), AX
+	MOVQ dst+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	XORQ SI, SI
+
+trip:
+	VMOVDQU      (DX)(SI*8), Y0
+	VMOVDQU      32(DX)(SI*8), Y1
+	VMOVDQU      64(DX)(SI*8), Y2
+	VMOVDQU      96(DX)(SI*8), Y3
+	VMOVDQU      (BX)(SI*8), Y4
+	VMOVDQU      32(BX)(SI*8), Y5
+	VMOVDQU      64(BX)(SI*8), Y6
+	VMOVDQU      96(BX)(SI*8), Y7
+	VPBROADCASTQ bits0000000000000000<>+0(SB), Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VPCMPGTQ     Y1, Y8, Y10
+	VPCMPGTQ     Y2, Y8, Y11
+	VPCMPGTQ     Y3, Y8, Y8
+	VPBROADCASTQ bits8000000000000000<>+0(SB), Y12
+	VPANDN       Y9, Y12, Y9
+	VPANDN       Y10, Y12, Y10
+	VPANDN       Y11, Y12, Y11
+	VPANDN       Y8, Y12, Y8
+	VPXOR        Y9, Y0, Y9
+	VPXOR        Y10, Y1, Y10
+	VPXOR        Y11, Y2, Y11
+	VPXOR        Y8, Y3, Y8
+	VPXOR        Y4, Y9, Y4
+	VPXOR        Y5, Y10, Y5
+	VPXOR        Y6, Y11, Y6
+	VPXOR        Y7, Y8, Y7
+	VCMPPD       $0x00, Y0, Y0, Y0
+	VCMPPD       $0x00, Y1, Y1, Y1
+	VCMPPD       $0x00, Y2, Y2, Y2
+	VCMPPD       $0x00, Y3, Y3, Y3
+	VPBROADCASTQ bits7fffffffffffffff<>+0(SB), Y8
+	VBLENDVPS    Y0, Y4, Y8, Y0
+	VBLENDVPS    Y1, Y5, Y8, Y1
+	VBLENDVPS    Y2, Y6, Y8, Y2
+	VBLENDVPS    Y3, Y7, Y8, Y3
+	VMOVDQU      Y0, (CX)(SI*8)
+	VMOVDQU      Y1, 32(CX)(SI*8)
+	VMOVDQU      Y2, 64(CX)(SI*8)
+	VMOVDQU      Y3, 96(CX)(SI*8)
+	ADDQ         $0x10, SI
+	CMPQ         SI, AX
+	JLT          trip
+	VZEROUPPER
+	RET
+
+DATA bits7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL bits7fffffffffffffff<>(SB), RODATA|NOPTR, $8
+
 // func mulOverflowsI32AVX2(n int, dst uintptr, a uintptr, b uintptr, c uintptr)
 // Requires: AVX, AVX2
 TEXT ·mulOverflowsI32AVX2(SB), NOSPLIT, $0-40
@@ -8650,189 +8766,412 @@ trip:
 	VZEROUPPER
 	RET
 
-// func leastAVX2(into *[16]float64, x []float64, y []float64, origin float64)
-// Requires: AVX, AVX2, SSE2
-TEXT ·leastAVX2(SB), NOSPLIT, $0-64
-	MOVQ         into+0(FP), AX
-	MOVQ         x_len+16(FP), CX
-	MOVQ         x_base+8(FP), DX
-	MOVQ         y_base+32(FP), BX
-	MOVSD        origin+56(FP), X0
-	VBROADCASTSD X0, Y0
-	XORQ         BX, BX
-	VMOVUPD      (AX), Y0
-	VMOVUPD      32(AX), Y1
-	VMOVUPD      64(AX), Y2
-	VMOVUPD      96(AX), Y3
+// func leastAVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX
+TEXT ·leastAVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), CX
+	MOVQ    x+24(FP), CX
+	MOVQ    y+32(FP), DX
+	MOVQ    steps+40(FP), BX
+	MOVQ    stride+48(FP), SI
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
 
-trip:
-	VMOVUPD (DX)(BX*8), Y4
+step:
+	VMOVDQU (CX), Y4
 	VMINPD  Y0, Y4, Y0
-	VMOVUPD 32(DX)(BX*8), Y4
+	VMOVDQU 32(CX), Y4
 	VMINPD  Y1, Y4, Y1
-	VMOVUPD 64(DX)(BX*8), Y4
+	VMOVDQU 64(CX), Y4
 	VMINPD  Y2, Y4, Y2
-	VMOVUPD 96(DX)(BX*8), Y4
+	VMOVDQU 96(CX), Y4
 	VMINPD  Y3, Y4, Y3
-	ADDQ    $0x10, BX
-	CMPQ    BX, CX
-	JLT     trip
-	VMOVUPD Y0, (AX)
-	VMOVUPD Y1, 32(AX)
-	VMOVUPD Y2, 64(AX)
-	VMOVUPD Y3, 96(AX)
+	LEAQ    (CX)(SI*1), CX
+	LEAQ    (DX)(SI*1), DX
+	DECQ    BX
+	JNZ     step
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
 	VZEROUPPER
 	RET
 
-// func greatestAVX2(into *[16]float64, x []float64, y []float64, origin float64)
-// Requires: AVX, AVX2, SSE2
-TEXT ·greatestAVX2(SB), NOSPLIT, $0-64
-	MOVQ         into+0(FP), AX
-	MOVQ         x_len+16(FP), CX
-	MOVQ         x_base+8(FP), DX
-	MOVQ         y_base+32(FP), BX
-	MOVSD        origin+56(FP), X0
-	VBROADCASTSD X0, Y0
-	XORQ         BX, BX
-	VMOVUPD      (AX), Y0
-	VMOVUPD      32(AX), Y1
-	VMOVUPD      64(AX), Y2
-	VMOVUPD      96(AX), Y3
+// func greatestAVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX
+TEXT ·greatestAVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), CX
+	MOVQ    x+24(FP), CX
+	MOVQ    y+32(FP), DX
+	MOVQ    steps+40(FP), BX
+	MOVQ    stride+48(FP), SI
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
 
-trip:
-	VMOVUPD (DX)(BX*8), Y4
+step:
+	VMOVDQU (CX), Y4
 	VMAXPD  Y0, Y4, Y0
-	VMOVUPD 32(DX)(BX*8), Y4
+	VMOVDQU 32(CX), Y4
 	VMAXPD  Y1, Y4, Y1
-	VMOVUPD 64(DX)(BX*8), Y4
+	VMOVDQU 64(CX), Y4
 	VMAXPD  Y2, Y4, Y2
-	VMOVUPD 96(DX)(BX*8), Y4
+	VMOVDQU 96(CX), Y4
 	VMAXPD  Y3, Y4, Y3
-	ADDQ    $0x10, BX
-	CMPQ    BX, CX
-	JLT     trip
-	VMOVUPD Y0, (AX)
-	VMOVUPD Y1, 32(AX)
-	VMOVUPD Y2, 64(AX)
-	VMOVUPD Y3, 96(AX)
+	LEAQ    (CX)(SI*1), CX
+	LEAQ    (DX)(SI*1), DX
+	DECQ    BX
+	JNZ     step
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
 	VZEROUPPER
 	RET
 
-// func sumAVX2(into *[16]float64, x []float64, y []float64, origin float64)
-// Requires: AVX, AVX2, SSE2
-TEXT ·sumAVX2(SB), NOSPLIT, $0-64
-	MOVQ         into+0(FP), AX
-	MOVQ         x_len+16(FP), CX
-	MOVQ         x_base+8(FP), DX
-	MOVQ         y_base+32(FP), BX
-	MOVSD        origin+56(FP), X0
-	VBROADCASTSD X0, Y0
-	XORQ         BX, BX
-	VMOVUPD      (AX), Y1
-	VMOVUPD      32(AX), Y2
-	VMOVUPD      64(AX), Y3
-	VMOVUPD      96(AX), Y4
+// func sumAVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX
+TEXT ·sumAVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), DX
+	MOVQ    x+24(FP), DX
+	MOVQ    y+32(FP), BX
+	MOVQ    steps+40(FP), SI
+	MOVQ    stride+48(FP), DI
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
 
-trip:
-	VMOVUPD (DX)(BX*8), Y5
-	VSUBPD  Y0, Y5, Y5
-	VADDPD  Y5, Y1, Y1
-	VMOVUPD 32(DX)(BX*8), Y5
-	VSUBPD  Y0, Y5, Y5
-	VADDPD  Y5, Y2, Y2
-	VMOVUPD 64(DX)(BX*8), Y5
-	VSUBPD  Y0, Y5, Y5
-	VADDPD  Y5, Y3, Y3
-	VMOVUPD 96(DX)(BX*8), Y5
-	VSUBPD  Y0, Y5, Y5
-	VADDPD  Y5, Y4, Y4
-	ADDQ    $0x10, BX
-	CMPQ    BX, CX
-	JLT     trip
-	VMOVUPD Y1, (AX)
-	VMOVUPD Y2, 32(AX)
-	VMOVUPD Y3, 64(AX)
-	VMOVUPD Y4, 96(AX)
-	VZEROUPPER
-	RET
-
-// func squaresAVX2(into *[16]float64, x []float64, y []float64, origin float64)
-// Requires: AVX, AVX2, SSE2
-TEXT ·squaresAVX2(SB), NOSPLIT, $0-64
-	MOVQ         into+0(FP), AX
-	MOVQ         x_len+16(FP), CX
-	MOVQ         x_base+8(FP), DX
-	MOVQ         y_base+32(FP), BX
-	MOVSD        origin+56(FP), X0
-	VBROADCASTSD X0, Y0
-	XORQ         BX, BX
-	VMOVUPD      (AX), Y1
-	VMOVUPD      32(AX), Y2
-	VMOVUPD      64(AX), Y3
-	VMOVUPD      96(AX), Y4
-
-trip:
-	VMOVUPD (DX)(BX*8), Y5
-	VSUBPD  Y0, Y5, Y5
-	VMULPD  Y5, Y5, Y5
-	VADDPD  Y5, Y1, Y1
-	VMOVUPD 32(DX)(BX*8), Y5
-	VSUBPD  Y0, Y5, Y5
-	VMULPD  Y5, Y5, Y5
-	VADDPD  Y5, Y2, Y2
-	VMOVUPD 64(DX)(BX*8), Y5
-	VSUBPD  Y0, Y5, Y5
-	VMULPD  Y5, Y5, Y5
-	VADDPD  Y5, Y3, Y3
-	VMOVUPD 96(DX)(BX*8), Y5
-	VSUBPD  Y0, Y5, Y5
-	VMULPD  Y5, Y5, Y5
-	VADDPD  Y5, Y4, Y4
-	ADDQ    $0x10, BX
-	CMPQ    BX, CX
-	JLT     trip
-	VMOVUPD Y1, (AX)
-	VMOVUPD Y2, 32(AX)
-	VMOVUPD Y3, 64(AX)
-	VMOVUPD Y4, 96(AX)
-	VZEROUPPER
-	RET
-
-// func dotAVX2(into *[16]float64, x []float64, y []float64, origin float64)
-// Requires: AVX, AVX2, SSE2
-TEXT ·dotAVX2(SB), NOSPLIT, $0-64
-	MOVQ         into+0(FP), AX
-	MOVQ         x_len+16(FP), CX
-	MOVQ         x_base+8(FP), DX
-	MOVQ         y_base+32(FP), BX
-	MOVSD        origin+56(FP), X0
-	VBROADCASTSD X0, Y0
-	XORQ         SI, SI
-	VMOVUPD      (AX), Y0
-	VMOVUPD      32(AX), Y1
-	VMOVUPD      64(AX), Y2
-	VMOVUPD      96(AX), Y3
-
-trip:
-	VMOVUPD (DX)(SI*8), Y4
-	VMULPD  (BX)(SI*8), Y4, Y4
+step:
+	VMOVDQU (DX), Y4
+	VSUBPD  (CX), Y4, Y4
 	VADDPD  Y4, Y0, Y0
-	VMOVUPD 32(DX)(SI*8), Y4
-	VMULPD  32(BX)(SI*8), Y4, Y4
+	VMOVDQU 32(DX), Y4
+	VSUBPD  32(CX), Y4, Y4
 	VADDPD  Y4, Y1, Y1
-	VMOVUPD 64(DX)(SI*8), Y4
-	VMULPD  64(BX)(SI*8), Y4, Y4
+	VMOVDQU 64(DX), Y4
+	VSUBPD  64(CX), Y4, Y4
 	VADDPD  Y4, Y2, Y2
-	VMOVUPD 96(DX)(SI*8), Y4
-	VMULPD  96(BX)(SI*8), Y4, Y4
+	VMOVDQU 96(DX), Y4
+	VSUBPD  96(CX), Y4, Y4
 	VADDPD  Y4, Y3, Y3
-	ADDQ    $0x10, SI
-	CMPQ    SI, CX
-	JLT     trip
-	VMOVUPD Y0, (AX)
-	VMOVUPD Y1, 32(AX)
-	VMOVUPD Y2, 64(AX)
-	VMOVUPD Y3, 96(AX)
+	LEAQ    (DX)(DI*1), DX
+	LEAQ    (BX)(DI*1), BX
+	DECQ    SI
+	JNZ     step
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumByFoursAVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX
+TEXT ·sumByFoursAVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), CX
+	MOVQ    x+24(FP), CX
+	MOVQ    y+32(FP), DX
+	MOVQ    steps+40(FP), BX
+	MOVQ    stride+48(FP), SI
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+
+step:
+	LEAQ    (CX)(SI*1), DI
+	LEAQ    (DI)(SI*1), R8
+	LEAQ    (R8)(SI*1), R9
+	VMOVDQU (CX), Y4
+	VADDPD  (DI), Y4, Y4
+	VMOVDQU (R8), Y5
+	VADDPD  (R9), Y5, Y5
+	VADDPD  Y5, Y4, Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVDQU 32(CX), Y4
+	VADDPD  32(DI), Y4, Y4
+	VMOVDQU 32(R8), Y5
+	VADDPD  32(R9), Y5, Y5
+	VADDPD  Y5, Y4, Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVDQU 64(CX), Y4
+	VADDPD  64(DI), Y4, Y4
+	VMOVDQU 64(R8), Y5
+	VADDPD  64(R9), Y5, Y5
+	VADDPD  Y5, Y4, Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVDQU 96(CX), Y4
+	VADDPD  96(DI), Y4, Y4
+	VMOVDQU 96(R8), Y5
+	VADDPD  96(R9), Y5, Y5
+	VADDPD  Y5, Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	LEAQ    (CX)(SI*4), CX
+	LEAQ    (DX)(SI*4), DX
+	DECQ    BX
+	JNZ     step
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func squaresAVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX
+TEXT ·squaresAVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), DX
+	MOVQ    x+24(FP), BX
+	MOVQ    y+32(FP), SI
+	MOVQ    steps+40(FP), DI
+	MOVQ    stride+48(FP), R8
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+
+step:
+	VMOVDQU (BX), Y4
+	VSUBPD  (CX), Y4, Y4
+	VSUBPD  (DX), Y4, Y4
+	VMULPD  Y4, Y4, Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVDQU 32(BX), Y4
+	VSUBPD  32(CX), Y4, Y4
+	VSUBPD  32(DX), Y4, Y4
+	VMULPD  Y4, Y4, Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVDQU 64(BX), Y4
+	VSUBPD  64(CX), Y4, Y4
+	VSUBPD  64(DX), Y4, Y4
+	VMULPD  Y4, Y4, Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVDQU 96(BX), Y4
+	VSUBPD  96(CX), Y4, Y4
+	VSUBPD  96(DX), Y4, Y4
+	VMULPD  Y4, Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	LEAQ    (BX)(R8*1), BX
+	LEAQ    (SI)(R8*1), SI
+	DECQ    DI
+	JNZ     step
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func dotAVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX
+TEXT ·dotAVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), CX
+	MOVQ    x+24(FP), CX
+	MOVQ    y+32(FP), DX
+	MOVQ    steps+40(FP), BX
+	MOVQ    stride+48(FP), SI
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+
+step:
+	VMOVDQU (CX), Y4
+	VMULPD  (DX), Y4, Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVDQU 32(CX), Y4
+	VMULPD  32(DX), Y4, Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVDQU 64(CX), Y4
+	VMULPD  64(DX), Y4, Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVDQU 96(CX), Y4
+	VMULPD  96(DX), Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	LEAQ    (CX)(SI*1), CX
+	LEAQ    (DX)(SI*1), DX
+	DECQ    BX
+	JNZ     step
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func greatestKey8AVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX, AVX2
+TEXT ·greatestKey8AVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), DX
+	MOVQ    x+24(FP), DX
+	MOVQ    y+32(FP), BX
+	MOVQ    steps+40(FP), SI
+	MOVQ    stride+48(FP), DI
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+
+step:
+	VMOVDQU (DX), Y4
+	VPXOR   (CX), Y4, Y4
+	VPMAXSB Y4, Y0, Y0
+	VMOVDQU 32(DX), Y4
+	VPXOR   32(CX), Y4, Y4
+	VPMAXSB Y4, Y1, Y1
+	VMOVDQU 64(DX), Y4
+	VPXOR   64(CX), Y4, Y4
+	VPMAXSB Y4, Y2, Y2
+	VMOVDQU 96(DX), Y4
+	VPXOR   96(CX), Y4, Y4
+	VPMAXSB Y4, Y3, Y3
+	LEAQ    (DX)(DI*1), DX
+	LEAQ    (BX)(DI*1), BX
+	DECQ    SI
+	JNZ     step
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func greatestKey16AVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX, AVX2
+TEXT ·greatestKey16AVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), DX
+	MOVQ    x+24(FP), DX
+	MOVQ    y+32(FP), BX
+	MOVQ    steps+40(FP), SI
+	MOVQ    stride+48(FP), DI
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+
+step:
+	VMOVDQU (DX), Y4
+	VPXOR   (CX), Y4, Y4
+	VPMAXSW Y4, Y0, Y0
+	VMOVDQU 32(DX), Y4
+	VPXOR   32(CX), Y4, Y4
+	VPMAXSW Y4, Y1, Y1
+	VMOVDQU 64(DX), Y4
+	VPXOR   64(CX), Y4, Y4
+	VPMAXSW Y4, Y2, Y2
+	VMOVDQU 96(DX), Y4
+	VPXOR   96(CX), Y4, Y4
+	VPMAXSW Y4, Y3, Y3
+	LEAQ    (DX)(DI*1), DX
+	LEAQ    (BX)(DI*1), BX
+	DECQ    SI
+	JNZ     step
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func greatestKey32AVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX, AVX2
+TEXT ·greatestKey32AVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), DX
+	MOVQ    x+24(FP), DX
+	MOVQ    y+32(FP), BX
+	MOVQ    steps+40(FP), SI
+	MOVQ    stride+48(FP), DI
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+
+step:
+	VMOVDQU (DX), Y4
+	VPXOR   (CX), Y4, Y4
+	VPMAXSD Y4, Y0, Y0
+	VMOVDQU 32(DX), Y4
+	VPXOR   32(CX), Y4, Y4
+	VPMAXSD Y4, Y1, Y1
+	VMOVDQU 64(DX), Y4
+	VPXOR   64(CX), Y4, Y4
+	VPMAXSD Y4, Y2, Y2
+	VMOVDQU 96(DX), Y4
+	VPXOR   96(CX), Y4, Y4
+	VPMAXSD Y4, Y3, Y3
+	LEAQ    (DX)(DI*1), DX
+	LEAQ    (BX)(DI*1), BX
+	DECQ    SI
+	JNZ     step
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func greatestKey64AVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX, AVX2
+TEXT ·greatestKey64AVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), DX
+	MOVQ    x+24(FP), DX
+	MOVQ    y+32(FP), BX
+	MOVQ    steps+40(FP), SI
+	MOVQ    stride+48(FP), DI
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+
+step:
+	VMOVDQU   (DX), Y4
+	VPXOR     (CX), Y4, Y4
+	VPCMPGTQ  Y0, Y4, Y5
+	VBLENDVPD Y5, Y4, Y0, Y0
+	VMOVDQU   32(DX), Y4
+	VPXOR     32(CX), Y4, Y4
+	VPCMPGTQ  Y1, Y4, Y5
+	VBLENDVPD Y5, Y4, Y1, Y1
+	VMOVDQU   64(DX), Y4
+	VPXOR     64(CX), Y4, Y4
+	VPCMPGTQ  Y2, Y4, Y5
+	VBLENDVPD Y5, Y4, Y2, Y2
+	VMOVDQU   96(DX), Y4
+	VPXOR     96(CX), Y4, Y4
+	VPCMPGTQ  Y3, Y4, Y5
+	VBLENDVPD Y5, Y4, Y3, Y3
+	LEAQ      (DX)(DI*1), DX
+	LEAQ      (BX)(DI*1), BX
+	DECQ      SI
+	JNZ       step
+	VMOVDQU   Y0, (AX)
+	VMOVDQU   Y1, 32(AX)
+	VMOVDQU   Y2, 64(AX)
+	VMOVDQU   Y3, 96(AX)
 	VZEROUPPER
 	RET
 

@@ -46,17 +46,17 @@ type instructionSet struct {
 	multiple int
 	// loops holds primitives and routines by name.
 	loops map[string]kernel.Loop
-	folds map[fold]foldLoop
 	// count returns how many of n 32-bit masks are set.
 	count func(n int, masks unsafe.Pointer) int
 
 	// The portable level lacks the rest.
+	folds      map[string]foldLoop
 	prefetch   func(start uintptr, size int) // starts to bring memory into the cache
 	shuffle    shuffleLoop
 	transposes map[int]transposeLoop // by the size of an element
 }
 
-var portable = &instructionSet{level: Portable, multiple: 1, folds: portableFolds, count: countPortable}
+var portable = &instructionSet{level: Portable, multiple: 1, count: countPortable}
 
 func countPortable(n int, masks unsafe.Pointer) int {
 	count := 0

@@ -13,7 +13,8 @@ import (
 )
 
 func folds(d *cpu.Device, x, y []float64) [5]float64 {
-	return [...]float64{d.Least(x), d.Greatest(x), d.Sum(x, 3), d.Squares(x, 3), d.Dot(x, y)}
+	f := d.Folds()
+	return [...]float64{f.Least(x), f.Greatest(x), f.Sum(x, 3), f.Squares(x, 3), f.Dot(x, y)}
 }
 
 // Small whole numbers add up exactly in any order. They end at a guard page.
@@ -50,8 +51,60 @@ func TestExtremesPassOverNaN(t *testing.T) {
 	for _, level := range []cpu.Level{cpu.Portable, cpu.AVX2} {
 		for at := range 40 {
 			x := slices.Repeat([]float64{math.NaN()}, 40)
-			if x[at] = 7; cpu.New(level).Least(x) != 7 || cpu.New(level).Greatest(x) != 7 {
+			if x[at] = 7; cpu.New(level).Folds().Least(x) != 7 || cpu.New(level).Folds().Greatest(x) != 7 {
 				t.Errorf("%s missed element %d", level, at)
+			}
+		}
+	}
+}
+
+// These too end at a guard page, and the numbers are such that any other order would round differently.
+func TestColumnsOfEveryWidthAreFoldedAsPortably(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	all := tensor.Elements[float64](guardedPage(t))
+	for i := range all {
+		all[i] = math.Ldexp(random.NormFloat64(), random.IntN(20))
+	}
+	columns := func(d *cpu.Device, x []float64, n int) []float64 {
+		means, squares := d.Folds().ColumnSpreads(x, n)
+		return slices.Concat(d.Folds().ColumnSums(x, n), means, squares)
+	}
+	for n := 1; n <= 50; n++ {
+		for rows := 1; rows <= 10; rows++ {
+			x := all[len(all)-rows*n:]
+			if got, want := columns(vectorDevice(t), x, n), columns(cpu.New(cpu.Portable), x, n); !slices.Equal(got, want) {
+				t.Fatalf("%d rows of %d: got %v, want %v", rows, n, got, want)
+			}
+		}
+	}
+}
+
+func TestGreatestKeys(t *testing.T) {
+	testGreatestKeys[int8](t)
+	testGreatestKeys[int16](t)
+	testGreatestKeys[int32](t)
+	testGreatestKeys[int64](t)
+}
+
+func testGreatestKeys[K cpu.Key](t *testing.T) {
+	t.Helper()
+	random := rand.New(rand.NewPCG(7, 8))
+	all := tensor.Elements[K](guardedPage(t))
+	for i := range all {
+		all[i] = K(random.Uint64())
+	}
+	for range 200 {
+		n, flip := 1+random.IntN(len(all)/8), K(random.Uint64())
+		x := all[random.IntN(len(all)-n):]
+		want := make([]K, n)
+		for i, v := range x {
+			if i < n || v^flip > want[i%n] {
+				want[i%n] = v ^ flip
+			}
+		}
+		for _, level := range []cpu.Level{cpu.Portable, cpu.AVX2} {
+			if got := cpu.GreatestKeys(cpu.New(level).Folds(), x, n, flip); !slices.Equal(got, want) {
+				t.Fatalf("%s, %d of %T in %d columns: got %v, want %v", level, len(x), flip, n, got, want)
 			}
 		}
 	}

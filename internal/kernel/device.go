@@ -31,17 +31,3 @@ func (t *Tally) Add(other Tally, start int64) {
 	}
 	t.Count += other.Count
 }
-
-// Folds sum up runs of numbers, with the same bits on every processor.
-type Folds interface {
-	// Least returns the least x that is not a NaN, or +Inf if there is none.
-	Least(x []float64) float64
-	// Greatest returns the greatest x that is not a NaN, or -Inf if there is none.
-	Greatest(x []float64) float64
-	// Sum returns the sum of x - origin.
-	Sum(x []float64, origin float64) float64
-	// Squares returns the sum of (x - origin)^2.
-	Squares(x []float64, origin float64) float64
-	// Dot returns the sum of x*y.
-	Dot(x, y []float64) float64
-}

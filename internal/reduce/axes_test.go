@@ -71,8 +71,8 @@ func TestReductionsAreTheTextbooksOnAnyLayoutLevelAndThreads(t *testing.T) {
 		}
 
 		// A mean far from 0 must not drown the deviations.
-		dtype := []tensor.DType{tensor.Int16, tensor.Float32, tensor.Int64, tensor.Float64}[random.IntN(4)]
-		centre, reach := int64(dtype.Size()/8*random.IntN(2))<<40, 1+random.Int64N(300)
+		dtype := []tensor.DType{tensor.Int8, tensor.Int16, tensor.Float32, tensor.Int64, tensor.Float64}[random.IntN(5)]
+		centre, reach := int64(dtype.Size()/8*random.IntN(2))<<40, 1+random.Int64N(120)
 		lines, places := make([][]int64, kept.Count()), tensor.Dense(kept, tensor.C).BroadcastTo(shape)
 		var data []byte
 		for flat := range shape.Count() {

@@ -1,7 +1,7 @@
 // Package reduce sums up tensors of any size, with results that depend on
 // neither the threads nor the device.
 //
-// The device turns a tile into 64-bit numbers, and the CPU folds those. For
+// The device turns a tile into numbers, and the CPU folds those. For
 // statistics, the tiles' sums are then added with no rounding at all, so their
 // order does not matter and nothing overflows. Along axes there may be millions
 // of sums, which are merged in the tiles' order instead.
@@ -10,14 +10,14 @@ package reduce
 import (
 	"math"
 
+	"tensorctl/internal/cpu"
 	"tensorctl/internal/engine"
-	"tensorctl/internal/kernel"
 )
 
 // Folder is what a reduction runs on.
 type Folder struct {
 	engine.Engine
-	CPU kernel.Folds
+	CPU *cpu.Device
 }
 
 // Scaled is the finite numbers X * 2^Exponent, where X's products neither
@@ -42,16 +42,18 @@ func scale(x []float64, largest float64) Scaled {
 }
 
 // Squares returns the sum of the squares of finite numbers, which it may scale in place.
-func (f Folder) Squares(x []float64) (Exact, Scaled) {
-	scaled, sum := Scaled{X: x}, f.CPU.Dot(x, x)
+func Squares(folds *cpu.Folds, x []float64) (Exact, Scaled) {
+	scaled, sum := Scaled{X: x}, folds.Dot(x, x)
 	if len(x) > 0 && (sum < 0x1p-800 || sum > 0x1p800) {
-		scaled = scale(x, max(f.CPU.Greatest(x), -f.CPU.Least(x)))
+		scaled = scale(x, max(folds.Greatest(x), -folds.Least(x)))
 	}
 	if scaled.Exponent != 0 {
-		return f.Dot(scaled, scaled), scaled
+		return Dot(folds, scaled, scaled), scaled
 	}
 	return Exactly(sum, 0), scaled
 }
 
 // Dot returns the sum of x*y.
-func (f Folder) Dot(x, y Scaled) Exact { return Exactly(f.CPU.Dot(x.X, y.X), x.Exponent+y.Exponent) }
+func Dot(folds *cpu.Folds, x, y Scaled) Exact {
+	return Exactly(folds.Dot(x.X, y.X), x.Exponent+y.Exponent)
+}

@@ -2,11 +2,8 @@ package reduce
 
 import (
 	"math"
-	"math/big"
-	"math/bits"
-	"slices"
 
-	"tensorctl/internal/kernel"
+	"tensorctl/internal/cpu"
 )
 
 // In this file, float64(x*y) keeps a product from being fused with its sum.
@@ -24,11 +21,11 @@ func (s floatSum) value() float64 {
 	return s.rounded + s.lost
 }
 
-type floatSums struct{ kernel.Folds }
+type floatSums struct{}
 
-func (f floatSums) sum(x []float64, origin float64) (sum float64) {
+func rowSum(folds *cpu.Folds, x []float64, origin float64) (sum float64) {
 	if len(x) >= shortRow {
-		return f.Sum(x, origin)
+		return folds.Sum(x, origin)
 	}
 	for _, v := range x {
 		sum += v - origin
@@ -36,26 +33,16 @@ func (f floatSums) sum(x []float64, origin float64) (sum float64) {
 	return sum
 }
 
-func (f floatSums) Rows(into []floatSum, x []float64) {
+func (floatSums) Rows(folds *cpu.Folds, into []floatSum, x []float64) {
 	n := len(x) / len(into)
 	for i := range into {
-		into[i] = floatSum{rounded: f.sum(x[i*n:][:n], 0)}
+		into[i] = floatSum{rounded: rowSum(folds, x[i*n:][:n], 0)}
 	}
 }
 
-func (floatSums) Columns(into []floatSum, x []float64) {
-	clear(into)
-	n := len(into)
-	for ; len(x) >= 4*n; x = x[4*n:] {
-		a, b, c, d := x[:n], x[n:][:n], x[2*n:][:n], x[3*n:][:n]
-		for i := range into {
-			into[i].rounded += (a[i] + b[i]) + (c[i] + d[i])
-		}
-	}
-	for ; len(x) > 0; x = x[n:] {
-		for i, v := range x[:n] {
-			into[i].rounded += v
-		}
+func (floatSums) Columns(folds *cpu.Folds, into []floatSum, x []float64) {
+	for i, sum := range folds.ColumnSums(x, len(into)) {
+		into[i] = floatSum{rounded: sum}
 	}
 }
 
@@ -69,67 +56,22 @@ func (floatSums) Merge(into, later []floatSum, _, _ int64) {
 	}
 }
 
-// intSum is a 128-bit integer, which no sum can overflow.
-type intSum struct {
-	high int64
-	low  uint64
-}
-
-func (s intSum) plus(high int64, low uint64) intSum {
-	low, carry := bits.Add64(s.low, low, 0)
-	return intSum{s.high + high + int64(carry), low}
-}
-
-func (s intSum) big() *big.Int {
-	n := big.NewInt(s.high)
-	return n.Add(n.Lsh(n, 64), new(big.Int).SetUint64(s.low))
-}
-
-// intSums takes its numbers for uint64 unless signed is all ones.
-type intSums struct{ signed int64 }
-
-func (f intSums) Rows(into []intSum, x []int64) {
-	n := len(x) / len(into)
-	for i := range into {
-		var sum intSum
-		for _, v := range x[i*n:][:n] {
-			sum = sum.plus(v>>63&f.signed, uint64(v))
-		}
-		into[i] = sum
-	}
-}
-
-func (f intSums) Columns(into []intSum, x []int64) {
-	clear(into)
-	for ; len(x) > 0; x = x[len(into):] {
-		for i, v := range x[:len(into)] {
-			into[i] = into[i].plus(v>>63&f.signed, uint64(v))
-		}
-	}
-}
-
-func (intSums) Merge(into, later []intSum, _, _ int64) {
-	for i, s := range later {
-		into[i] = into[i].plus(s.high, s.low)
-	}
-}
-
 // spread has the mean as a distance from the first number, so that a large one
 // does not drown the deviations, and the sum of their squares.
 type spread struct{ first, mean, squares float64 }
 
-type spreads struct{ floatSums }
+type spreads struct{}
 
-func (f spreads) Rows(into []spread, x []float64) {
+func (spreads) Rows(folds *cpu.Folds, into []spread, x []float64) {
 	n := len(x) / len(into)
 	for i := range into {
 		row := x[i*n:][:n]
-		s := spread{first: row[0], mean: f.sum(row, row[0]) / float64(n)}
+		s := spread{first: row[0], mean: rowSum(folds, row, row[0]) / float64(n)}
 		if n >= shortRow {
 			// The centre is rounded, and the excess that this causes is known.
 			centre := s.first + s.mean
 			off := (centre - s.first) - s.mean
-			s.squares = max(f.Squares(row, centre)-float64(float64(n)*off*off), 0)
+			s.squares = max(folds.Squares(row, centre)-float64(float64(n)*off*off), 0)
 		} else {
 			for _, v := range row {
 				deviation := (v - s.first) - s.mean
@@ -140,24 +82,10 @@ func (f spreads) Rows(into []spread, x []float64) {
 	}
 }
 
-func (spreads) Columns(into []spread, x []float64) {
-	n := len(into)
-	for i, v := range x[:n] {
-		into[i] = spread{first: v}
-	}
-	for rest := x; len(rest) > 0; rest = rest[n:] {
-		for i, v := range rest[:n] {
-			into[i].mean += v - into[i].first
-		}
-	}
-	for i, rows := 0, float64(len(x)/n); i < n; i++ {
-		into[i].mean /= rows
-	}
-	for ; len(x) > 0; x = x[n:] {
-		for i, v := range x[:n] {
-			deviation := (v - into[i].first) - into[i].mean
-			into[i].squares += float64(deviation * deviation)
-		}
+func (spreads) Columns(folds *cpu.Folds, into []spread, x []float64) {
+	means, squares := folds.ColumnSpreads(x, len(into))
+	for i := range into {
+		into[i] = spread{x[i], means[i], squares[i]}
 	}
 }
 
@@ -170,56 +98,5 @@ func (spreads) Merge(into, later []spread, earlier, count int64) {
 		apart := (b.first - a.first) + (b.mean - a.mean)
 		a.mean += float64(apart * share)
 		a.squares += b.squares + float64(apart*apart*weight)
-	}
-}
-
-// extreme is the greatest key, and where it first is.
-type extreme struct{ key, index int64 }
-
-// greatestKeys takes keys that are whole numbers.
-type greatestKeys[N number] struct {
-	greatest   func([]N) N // of a long row
-	positional bool        // or else the index may be wrong
-}
-
-func (f greatestKeys[N]) Rows(into []extreme, x []N) {
-	n := len(x) / len(into)
-	for i := range into {
-		row := x[i*n:][:n]
-		key, index := row[0], 0
-		if n < shortRow {
-			for at, other := range row {
-				if other > key {
-					key, index = other, at
-				}
-			}
-		} else if key = f.greatest(row); f.positional {
-			index = slices.Index(row, key)
-		}
-		into[i] = extreme{int64(key), int64(index)}
-	}
-}
-
-func (greatestKeys[N]) Columns(into []extreme, x []N) {
-	for i, key := range x[:len(into)] {
-		into[i] = extreme{key: int64(key)}
-	}
-	for index := int64(1); len(x) > len(into); index++ {
-		x = x[len(into):]
-		for i, key := range x[:len(into)] {
-			best := into[i]
-			if int64(key) > best.key {
-				best = extreme{int64(key), index}
-			}
-			into[i] = best
-		}
-	}
-}
-
-func (greatestKeys[N]) Merge(into, later []extreme, earlier, _ int64) {
-	for i, b := range later {
-		if b.key > into[i].key {
-			into[i] = extreme{b.key, earlier + b.index}
-		}
 	}
 }

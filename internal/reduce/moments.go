@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"tensorctl/internal/cpu"
 	"tensorctl/internal/tensor"
 )
 
@@ -28,7 +29,8 @@ func (m moments) spread() Exact { return count(m.n).Mul(m.squares).Sub(m.sum.Mul
 
 // moments describes x, which it may overwrite.
 func (f Folder) moments(x []float64) moments {
-	if m, allFinite := f.momentsIfFinite(x); allFinite {
+	folds := f.CPU.Folds()
+	if m, allFinite := momentsIfFinite(folds, x); allFinite {
 		return m
 	}
 	// With no branches, since a mask can be as good as random.
@@ -39,22 +41,22 @@ func (f Folder) moments(x []float64) moments {
 		x[finite] = v
 		finite, nan = finite+(size-infinity)>>63, nan+(infinity-size)>>63
 	}
-	m, _ := f.momentsIfFinite(x[:finite])
+	m, _ := momentsIfFinite(folds, x[:finite])
 	m.nan = int64(nan)
 	return m
 }
 
 // momentsIfFinite leaves x alone if it fails.
-func (f Folder) momentsIfFinite(x []float64) (m moments, allFinite bool) {
+func momentsIfFinite(folds *cpu.Folds, x []float64) (m moments, allFinite bool) {
 	if len(x) == 0 {
 		return noMoments, true
 	}
 	// Adding 0 makes -0 positive. Which zero a fold keeps depends on their places.
-	m = moments{n: int64(len(x)), least: f.CPU.Least(x) + 0, greatest: f.CPU.Greatest(x) + 0}
+	m = moments{n: int64(len(x)), least: folds.Least(x) + 0, greatest: folds.Greatest(x) + 0}
 	// The sums are taken from the point of the range that is nearest to 0, so
 	// that a large mean does not drown the deviations.
 	origin := min(max(0, m.least), m.greatest)
-	sum := f.CPU.Sum(x, origin)
+	sum := folds.Sum(x, origin)
 	// A sum that overflows can be a NaN too.
 	if !tensor.IsFinite(m.least) || !tensor.IsFinite(m.greatest) || math.IsNaN(sum) && slices.ContainsFunc(x, math.IsNaN) {
 		return m, false
@@ -62,10 +64,10 @@ func (f Folder) momentsIfFinite(x []float64) (m moments, allFinite bool) {
 	exponent := scale(x, max(m.greatest, -m.least)).Exponent
 	if exponent != 0 {
 		origin = math.Ldexp(origin, -exponent)
-		sum = f.CPU.Sum(x, origin)
+		sum = folds.Sum(x, origin)
 	}
 	shift, shifted := Exactly(origin, exponent), Exactly(sum, exponent)
 	m.sum = shifted.Add(count(m.n).Mul(shift))
-	m.squares = Exactly(f.CPU.Squares(x, origin), 2*exponent).Add(shift.Mul(shifted.Add(m.sum)))
+	m.squares = Exactly(folds.Squares(x, origin), 2*exponent).Add(shift.Mul(shifted.Add(m.sum)))
 	return m, true
 }

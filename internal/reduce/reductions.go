@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"cmp"
 	"math"
 
 	"tensorctl/internal/convert"
@@ -30,8 +31,8 @@ var Reductions = []*Reduction{
 	{Name: "max", ordered: true, prepare: extremum(greatest)},
 	{Name: "argmin", ordered: true, positional: true, prepare: extremum(least)},
 	{Name: "argmax", ordered: true, positional: true, prepare: extremum(greatest)},
-	{Name: "any", prepare: truth(false)},
-	{Name: "all", prepare: truth(true)},
+	{Name: "any", prepare: truth(greatest)},
+	{Name: "all", prepare: truth(least)},
 }
 
 // Program returns what a device runs for each element of a dtype, or nil if that has no such reduction.
@@ -46,6 +47,7 @@ func (reduction *Reduction) Program(dtype tensor.DType) *kernel.Program {
 type method struct {
 	program       *kernel.Program
 	wide, natural tensor.DType // the first has one or two 64-bit words
+	reads         tensor.DType // if set, what the elements are taken for
 	// compute runs the job of a band and sets its results.
 	compute func(job engine.Job, results int64, words []uint64) error
 }
@@ -56,12 +58,12 @@ func by[N number, S state](r *reducer, m method, numbers func(*convert.Builder, 
 	folding folding[N, S], finish func(words []uint64, planes [][]S) error,
 ) method {
 	b := convert.NewBuilder()
-	for _, number := range numbers(b, b.Input(r.in.DType)) {
+	for _, number := range numbers(b, b.Input(cmp.Or(m.reads, r.in.DType))) {
 		b.Kernel().Output(number)
 	}
 	g := &gatherer[N, S]{folding: folding}
 	m.program, m.compute = b.Kernel().Program(), func(job engine.Job, results int64, words []uint64) error {
-		if err := g.gather(r.Engine, job, r.reduced, results); err != nil {
+		if err := g.gather(r.Folder, job, r.reduced, results); err != nil {
 			return err
 		}
 		return finish(words, g.planes)
@@ -91,7 +93,7 @@ func mean(r *reducer) method { return sumOver(r, float64(r.count)) }
 
 func sumOver(r *reducer, divisor float64) method {
 	m := method{wide: tensor.Promote(r.in.DType, tensor.Float64), natural: inexact(r.in.DType)}
-	return by(r, m, (*convert.Builder).Widen, floatSums{r.CPU}, func(words []uint64, parts [][]floatSum) error {
+	return by(r, m, (*convert.Builder).Widen, floatSums{}, func(words []uint64, parts [][]floatSum) error {
 		for part, sums := range parts {
 			for i, s := range sums {
 				words[i*len(parts)+part] = floatWord(s.value() / divisor)
@@ -104,7 +106,7 @@ func sumOver(r *reducer, divisor float64) method {
 func variance(finish func(float64) float64) func(*reducer) method {
 	return func(r *reducer) method {
 		m := method{wide: tensor.Float64, natural: inexact(r.in.DType).Part()}
-		return by(r, m, (*convert.Builder).Widen, spreads{floatSums{r.CPU}}, func(words []uint64, parts [][]spread) error {
+		return by(r, m, (*convert.Builder).Widen, spreads{}, func(words []uint64, parts [][]spread) error {
 			for i := range words {
 				var squares float64
 				for _, part := range parts {
@@ -127,32 +129,12 @@ func norm(r *reducer) method {
 		return []kernel.Value{square}
 	}
 	m := method{wide: tensor.Float64, natural: inexact(r.in.DType).Part()}
-	return by(r, m, square, floatSums{r.CPU}, func(words []uint64, sums [][]floatSum) error {
+	return by(r, m, square, floatSums{}, func(words []uint64, sums [][]floatSum) error {
 		for i, s := range sums[0] {
 			words[i] = floatWord(math.Sqrt(s.value()))
 		}
 		return nil
 	})
-}
-
-// truth counts the elements that decide it: the false ones for all, and the true ones for any.
-func truth(all bool) func(*reducer) method {
-	decides := func(b *convert.Builder, v convert.Value) []kernel.Value {
-		if all {
-			return b.Widen(convert.FromMask(v.IsZero()))
-		}
-		return b.Widen(convert.FromMask(v.IsZero().Not()))
-	}
-	return func(r *reducer) method {
-		return by(r, method{wide: tensor.Int64, natural: tensor.Bool}, decides, floatSums{r.CPU}, func(words []uint64, counts [][]floatSum) error {
-			for i, count := range counts[0] {
-				if words[i] = 0; all == (count.rounded == 0) {
-					words[i] = 1
-				}
-			}
-			return nil
-		})
-	}
 }
 
 // widest returns the 64-bit dtype that NumPy sums a real dtype in.

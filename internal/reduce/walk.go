@@ -4,13 +4,14 @@ import (
 	"slices"
 	"sync"
 
+	"tensorctl/internal/cpu"
 	"tensorctl/internal/engine"
-	"tensorctl/internal/kernel"
+	"tensorctl/internal/strided"
 	"tensorctl/internal/tensor"
 )
 
 // number is what a device makes of an element, or of one part of a complex one.
-type number interface{ int64 | float64 }
+type number interface{ cpu.Key | float64 }
 
 // state is what has been gathered of the numbers that go into one result.
 type state interface {
@@ -20,9 +21,9 @@ type state interface {
 // folding gathers numbers into states.
 type folding[N number, S state] interface {
 	// Rows sets each state from a row of x, which has len(into) rows.
-	Rows(into []S, x []N)
+	Rows(folds *cpu.Folds, into []S, x []N)
 	// Columns sets each state from a column of x, which has len(into) columns.
-	Columns(into []S, x []N)
+	Columns(folds *cpu.Folds, into []S, x []N)
 	// Merge adds states of count numbers to states of the earlier ones, which are at least one.
 	Merge(into, later []S, earlier, count int64)
 }
@@ -91,12 +92,14 @@ type gatherer[N number, S state] struct {
 type partial[N number, S state] struct {
 	segments []segment
 	states   []S // plane by plane, and segment by segment
-	turned   []N
+	folds    *cpu.Folds
+	copier   strided.Copier
+	turned   []byte
 }
 
 // gather leaves in the planes a state for each result. Tiles are folded at once,
 // but merged in order, so that the threads change nothing.
-func (g *gatherer[N, S]) gather(e engine.Engine, job engine.Job, reduced []bool, results int64) error {
+func (g *gatherer[N, S]) gather(f Folder, job engine.Job, reduced []bool, results int64) error {
 	if g.planes == nil {
 		g.planes = make([][]S, len(job.Program.Outputs))
 	}
@@ -105,12 +108,14 @@ func (g *gatherer[N, S]) gather(e engine.Engine, job engine.Job, reduced []bool,
 	}
 	// Merging takes turns, so it should be little of the work.
 	const largestState, rowsInTile, mostColumns = 24, 16, 16 << 10
-	w, size := newWalk(job.Shape, reduced), kernel.F64.Size()
-	job.Tile = min(w[len(w)-1], mostColumns) * rowsInTile * int64(size)
-	_, err := e.FoldInOrder(job, int64(len(g.planes)*largestState), func(start int64, out [][]byte) func() error {
+	w, size := newWalk(job.Shape, reduced), job.Program.Outputs[0].Size()
+	rows, columns := w[len(w)-2], w[len(w)-1]
+	job.Tile = min(columns, mostColumns) * rowsInTile * int64(size)
+	inState := max(min(rows, rowsInTile*mostColumns/max(columns, mostColumns)), 1) // about so many numbers, or more
+	_, err := f.FoldInOrder(job, int64(len(g.planes))*(largestState/inState+1), func(start int64, out [][]byte) func() error {
 		p, _ := g.spares.Get().(*partial[N, S])
 		if p == nil {
-			p = new(partial[N, S])
+			p = &partial[N, S]{folds: f.CPU.Folds(), copier: strided.Copier{CPU: f.CPU}}
 		}
 		p.segments, p.states = p.segments[:0], p.states[:0]
 		for end := start + int64(len(out[0])/size); start < end; {
@@ -118,7 +123,7 @@ func (g *gatherer[N, S]) gather(e engine.Engine, job engine.Job, reduced []bool,
 			p.segments, start = append(p.segments, s), start+s.matrices*s.rows*s.columns
 		}
 		for _, plane := range out {
-			g.fold(p, tensor.Elements[N](plane))
+			g.fold(p, plane, int64(size))
 		}
 		return func() error {
 			g.mergeIn(p)
@@ -129,39 +134,32 @@ func (g *gatherer[N, S]) gather(e engine.Engine, job engine.Job, reduced []bool,
 	return err
 }
 
-// narrow is the width under which a matrix is quicker to turn than to fold by columns.
-const narrow = 8
+// narrow is the bytes in a row under which a matrix is quicker to turn than to fold by columns.
+const narrow = 64
 
-func (g *gatherer[N, S]) fold(p *partial[N, S], x []N) {
+func (g *gatherer[N, S]) fold(p *partial[N, S], x []byte, size int64) {
 	for _, s := range p.segments {
-		first, results, size := len(p.states), int(s.matrices*s.columns), s.rows*s.columns
+		first, results, matrix := len(p.states), int(s.matrices*s.columns), s.rows*s.columns*size
 		p.states = slices.Grow(p.states, results)[:first+results]
-		into, numbers := p.states[first:], x[:s.matrices*size]
+		into, numbers := p.states[first:], x[:s.matrices*matrix]
 		switch x = x[len(numbers):]; {
 		case s.columns == 1:
-			g.Rows(into, numbers)
-		case s.columns < narrow:
-			g.Rows(into, p.turn(numbers, int(s.rows), int(s.columns)))
+			g.Rows(p.folds, into, tensor.Elements[N](numbers))
+		case s.columns*size < narrow:
+			g.Rows(p.folds, into, tensor.Elements[N](p.turn(numbers, s, int(size))))
 		default:
 			for i := range s.matrices {
-				g.Columns(into[i*s.columns:][:s.columns], numbers[i*size:][:size])
+				g.Columns(p.folds, into[i*s.columns:][:s.columns], tensor.Elements[N](numbers[i*matrix:][:matrix]))
 			}
 		}
 	}
 }
 
 // turn transposes each matrix in x.
-func (p *partial[N, S]) turn(x []N, rows, columns int) []N {
+func (p *partial[N, S]) turn(x []byte, s segment, size int) []byte {
 	p.turned = slices.Grow(p.turned[:0], len(x))[:len(x)]
-	for rest := p.turned; len(x) > 0; x = x[rows*columns:] {
-		for column := range columns {
-			line := rest[:rows]
-			for row := range line {
-				line[row] = x[row*columns+column]
-			}
-			rest = rest[rows:]
-		}
-	}
+	from := tensor.Dense(tensor.Shape{s.matrices, s.rows, s.columns}, tensor.C).Permuted([]int{0, 2, 1})
+	p.copier.Copy(size, p.turned, tensor.Dense(from.Shape, tensor.C), x, from)
 	return p.turned
 }
 

@@ -1,72 +1,96 @@
 package main
 
 import (
-	"fmt"
-
 	. "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
-
-	"tensorctl/internal/kernel"
 )
 
-// foldStep adds a vector of x, which it may overwrite, to a vector of accumulators.
-type foldStep func(accumulator, x, origin reg.VecVirtual, y operand.Mem)
+// stripBytes is the width of the columns that a fold takes at once, as in package cpu.
+const stripBytes = 128
 
-// folds are the loops of the same names in package cpu.
-var folds = []struct {
-	name string
-	step foldStep
-}{
+// cell is one vector of a fold's accumulators, and what goes into it.
+type cell struct {
+	into            reg.VecVirtual
+	x               func(row int) operand.Mem
+	y, origin, mean operand.Mem
+}
+
+// fold is a loop of the same name in package cpu.
+type fold struct {
+	name   string
+	height int // the rows in one step
+	step   func(cell)
+}
+
+var folds = []fold{
 	// For a NaN, or two zeros, these two instructions give their second source.
-	{"least", func(accumulator, x, _ reg.VecVirtual, _ operand.Mem) { VMINPD(accumulator, x, accumulator) }},
-	{"greatest", func(accumulator, x, _ reg.VecVirtual, _ operand.Mem) { VMAXPD(accumulator, x, accumulator) }},
-	{"sum", func(accumulator, x, origin reg.VecVirtual, _ operand.Mem) {
-		VSUBPD(origin, x, x)
-		VADDPD(x, accumulator, accumulator)
+	{"least", 1, func(c cell) { VMINPD(c.into, loaded(c.x(0)), c.into) }},
+	{"greatest", 1, func(c cell) { VMAXPD(c.into, loaded(c.x(0)), c.into) }},
+	{"sum", 1, func(c cell) { VADDPD(then(loaded(c.x(0)), VSUBPD, c.origin), c.into, c.into) }},
+	{"sumByFours", 4, func(c cell) {
+		VADDPD(then(then(loaded(c.x(0)), VADDPD, c.x(1)), VADDPD, then(loaded(c.x(2)), VADDPD, c.x(3))), c.into, c.into)
 	}},
-	{"squares", func(accumulator, x, origin reg.VecVirtual, _ operand.Mem) {
-		VSUBPD(origin, x, x)
-		VMULPD(x, x, x)
-		VADDPD(x, accumulator, accumulator)
+	{"squares", 1, func(c cell) {
+		deviation := then(then(loaded(c.x(0)), VSUBPD, c.origin), VSUBPD, c.mean)
+		VADDPD(then(deviation, VMULPD, deviation), c.into, c.into)
 	}},
-	{"dot", func(accumulator, x, _ reg.VecVirtual, y operand.Mem) {
-		VMULPD(y, x, x)
-		VADDPD(x, accumulator, accumulator)
+	{"dot", 1, func(c cell) { VADDPD(then(loaded(c.x(0)), VMULPD, c.y), c.into, c.into) }},
+
+	{"greatestKey8", 1, func(c cell) { VPMAXSB(c.key(), c.into, c.into) }},
+	{"greatestKey16", 1, func(c cell) { VPMAXSW(c.key(), c.into, c.into) }},
+	{"greatestKey32", 1, func(c cell) { VPMAXSD(c.key(), c.into, c.into) }},
+	{"greatestKey64", 1, func(c cell) {
+		key, greater := c.key(), YMM()
+		VPCMPGTQ(c.into, key, greater)
+		VBLENDVPD(greater, key, c.into, c.into)
 	}},
 }
 
-// foldWidth is how many accumulators a fold has.
-const foldWidth = 16
+func (c cell) key() reg.VecVirtual { return then(loaded(c.x(0)), vpxor, c.origin) }
 
-var foldSignature = fmt.Sprintf("(into *[%d]float64, x, y []float64, origin float64)", foldWidth)
+func loaded(from operand.Mem) reg.VecVirtual {
+	v := YMM()
+	VMOVDQU(from, v)
+	return v
+}
 
-// writeFold generates a loop whose x has a positive multiple of foldWidth.
-func writeFold(name string, step foldStep) {
-	TEXT(name, NOSPLIT, "func"+foldSignature)
-	into, n := operand.Mem{Base: Load(Param("into"), GP64())}, Load(Param("x").Len(), GP64())
-	x, y := Load(Param("x").Base(), GP64()), Load(Param("y").Base(), GP64())
-	origin, i := YMM(), GP64()
-	VBROADCASTSD(Load(Param("origin"), XMM()), origin)
-	XORQ(i, i)
-	accumulators := make([]reg.VecVirtual, foldWidth*kernel.F64.Size()/vectorBytes)
+// then overwrites x with instr(x, y).
+func then(x reg.VecVirtual, instr instrN, y operand.Op) reg.VecVirtual {
+	instr(y, x, x)
+	return x
+}
+
+const foldParams = "into, origin, mean, x, y"
+
+// write generates a loop that goes down a strip, for a positive number of steps.
+func (f fold) write() {
+	TEXT(f.name+"AVX2", NOSPLIT, "func("+foldParams+" uintptr, steps, stride int)")
+	pointer := func(name string) operand.Mem { return operand.Mem{Base: Load(Param(name), GP64())} }
+	into, origin, mean, x, y := pointer("into"), pointer("origin"), pointer("mean"), pointer("x"), pointer("y")
+	steps, stride := Load(Param("steps"), GP64()), Load(Param("stride"), GP64())
+	accumulators := make([]reg.VecVirtual, stripBytes/vectorBytes)
 	for k := range accumulators {
-		accumulators[k] = YMM()
-		VMOVUPD(into.Offset(k*vectorBytes), accumulators[k])
+		accumulators[k] = loaded(into.Offset(k * vectorBytes))
 	}
 
-	Label("trip")
-	for k, accumulator := range accumulators {
-		elements := YMM()
-		VMOVUPD(address(x, i, kernel.F64).Offset(k*vectorBytes), elements)
-		step(accumulator, elements, origin, address(y, i, kernel.F64).Offset(k*vectorBytes))
+	Label("step")
+	rows := []operand.Mem{x}
+	for range f.height - 1 {
+		rows = append(rows, operand.Mem{Base: GP64()})
+		LEAQ(rows[len(rows)-2].Idx(stride, 1), rows[len(rows)-1].Base)
 	}
-	ADDQ(operand.U8(foldWidth), i)
-	CMPQ(i, n)
-	JLT(operand.LabelRef("trip"))
+	for k, accumulator := range accumulators {
+		at := k * vectorBytes
+		f.step(cell{accumulator, func(row int) operand.Mem { return rows[row].Offset(at) }, y.Offset(at), origin.Offset(at), mean.Offset(at)})
+	}
+	LEAQ(x.Idx(stride, uint8(f.height)), x.Base)
+	LEAQ(y.Idx(stride, uint8(f.height)), y.Base)
+	DECQ(steps)
+	JNZ(operand.LabelRef("step"))
 
 	for k, accumulator := range accumulators {
-		VMOVUPD(accumulator, into.Offset(k*vectorBytes))
+		VMOVDQU(accumulator, into.Offset(k*vectorBytes))
 	}
 	VZEROUPPER()
 	RET()

@@ -35,7 +35,7 @@ func main() {
 		writeLoop(symbol(routine), routine.Program())
 	}
 	for _, fold := range folds {
-		writeFold(fold.name+"AVX2", fold.step)
+		fold.write()
 	}
 	writeCount()
 	writePrefetch()
@@ -76,7 +76,7 @@ func writeTable(path string, routines []*kernel.Routine) error {
 	}
 	for _, fold := range folds {
 		fmt.Fprintf(&foldEntries, "%q: %[1]sAVX2,\n", fold.name)
-		fmt.Fprintf(&declarations, "func %sAVX2%s\n", fold.name, foldSignature)
+		fmt.Fprintf(&declarations, "func %sAVX2(%s unsafe.Pointer, steps, stride int)\n", fold.name, foldParams)
 	}
 	for _, size := range transposedSizes {
 		fmt.Fprintf(&transposeEntries, "%d: %s,\n", size, transposeSymbol(size))
@@ -99,7 +99,7 @@ const avx2Multiple = %d
 var avx2Loops = map[string]kernel.Loop{
 %s}
 
-var avx2Folds = map[fold]foldLoop{
+var avx2Folds = map[string]foldLoop{
 %s}
 
 var avx2Transposes = map[int]transposeLoop{
