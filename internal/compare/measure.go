@@ -58,7 +58,7 @@ func (m *measurement) take(start int64, out [][]byte) {
 	m.mu.Unlock()
 	folds := m.CPU.Folds()
 	found := findings{
-		maxAbs: folds.Greatest(t.abs), maxRel: folds.Greatest(t.rel), maxExcess: folds.Greatest(t.excess), maxULP: slices.Max(t.ulp),
+		maxAbs: cpu.Greatest(folds, t.abs), maxRel: cpu.Greatest(folds, t.rel), maxExcess: cpu.Greatest(folds, t.excess), maxULP: slices.Max(t.ulp),
 		region: known.region.grown(m.shape, start, t.suspect),
 	}
 	rival := Element{Flat: start, Unlike: bytes.IndexByte(t.unlike, 1) >= 0, Abs: found.maxAbs}

@@ -164,16 +164,19 @@ var avx2Loops = map[string]kernel.Loop{
 }
 
 var avx2Folds = map[string]foldLoop{
-	"least":         leastAVX2,
-	"greatest":      greatestAVX2,
 	"sum":           sumAVX2,
 	"sumByFours":    sumByFoursAVX2,
 	"squares":       squaresAVX2,
 	"dot":           dotAVX2,
+	"least":         leastAVX2,
+	"greatest":      greatestAVX2,
 	"greatestKey8":  greatestKey8AVX2,
 	"greatestKey16": greatestKey16AVX2,
 	"greatestKey32": greatestKey32AVX2,
 	"greatestKey64": greatestKey64AVX2,
+	"sumF32":        sumF32AVX2,
+	"sumByFoursF32": sumByFoursF32AVX2,
+	"squaresF32":    squaresF32AVX2,
 }
 
 var avx2Transposes = map[int]transposeLoop{
@@ -335,16 +338,19 @@ func minimumF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func minimumF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func maximumF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func maximumF64AVX2(n int, dst, a, b, c unsafe.Pointer)
-func leastAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
-func greatestAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func sumAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func sumByFoursAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func squaresAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func dotAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func leastAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func greatestAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func greatestKey8AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func greatestKey16AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func greatestKey32AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func greatestKey64AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func sumF32AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func sumByFoursF32AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+func squaresF32AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func transpose8AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
 func transpose16AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
 func transpose32AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)

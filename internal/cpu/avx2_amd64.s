@@ -8766,76 +8766,6 @@ trip:
 	VZEROUPPER
 	RET
 
-// func leastAVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
-// Requires: AVX
-TEXT ·leastAVX2(SB), NOSPLIT, $0-56
-	MOVQ    into+0(FP), AX
-	MOVQ    origin+8(FP), CX
-	MOVQ    mean+16(FP), CX
-	MOVQ    x+24(FP), CX
-	MOVQ    y+32(FP), DX
-	MOVQ    steps+40(FP), BX
-	MOVQ    stride+48(FP), SI
-	VMOVDQU (AX), Y0
-	VMOVDQU 32(AX), Y1
-	VMOVDQU 64(AX), Y2
-	VMOVDQU 96(AX), Y3
-
-step:
-	VMOVDQU (CX), Y4
-	VMINPD  Y0, Y4, Y0
-	VMOVDQU 32(CX), Y4
-	VMINPD  Y1, Y4, Y1
-	VMOVDQU 64(CX), Y4
-	VMINPD  Y2, Y4, Y2
-	VMOVDQU 96(CX), Y4
-	VMINPD  Y3, Y4, Y3
-	LEAQ    (CX)(SI*1), CX
-	LEAQ    (DX)(SI*1), DX
-	DECQ    BX
-	JNZ     step
-	VMOVDQU Y0, (AX)
-	VMOVDQU Y1, 32(AX)
-	VMOVDQU Y2, 64(AX)
-	VMOVDQU Y3, 96(AX)
-	VZEROUPPER
-	RET
-
-// func greatestAVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
-// Requires: AVX
-TEXT ·greatestAVX2(SB), NOSPLIT, $0-56
-	MOVQ    into+0(FP), AX
-	MOVQ    origin+8(FP), CX
-	MOVQ    mean+16(FP), CX
-	MOVQ    x+24(FP), CX
-	MOVQ    y+32(FP), DX
-	MOVQ    steps+40(FP), BX
-	MOVQ    stride+48(FP), SI
-	VMOVDQU (AX), Y0
-	VMOVDQU 32(AX), Y1
-	VMOVDQU 64(AX), Y2
-	VMOVDQU 96(AX), Y3
-
-step:
-	VMOVDQU (CX), Y4
-	VMAXPD  Y0, Y4, Y0
-	VMOVDQU 32(CX), Y4
-	VMAXPD  Y1, Y4, Y1
-	VMOVDQU 64(CX), Y4
-	VMAXPD  Y2, Y4, Y2
-	VMOVDQU 96(CX), Y4
-	VMAXPD  Y3, Y4, Y3
-	LEAQ    (CX)(SI*1), CX
-	LEAQ    (DX)(SI*1), DX
-	DECQ    BX
-	JNZ     step
-	VMOVDQU Y0, (AX)
-	VMOVDQU Y1, 32(AX)
-	VMOVDQU Y2, 64(AX)
-	VMOVDQU Y3, 96(AX)
-	VZEROUPPER
-	RET
-
 // func sumAVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
 // Requires: AVX
 TEXT ·sumAVX2(SB), NOSPLIT, $0-56
@@ -8846,22 +8776,22 @@ TEXT ·sumAVX2(SB), NOSPLIT, $0-56
 	MOVQ    y+32(FP), BX
 	MOVQ    steps+40(FP), SI
 	MOVQ    stride+48(FP), DI
-	VMOVDQU (AX), Y0
-	VMOVDQU 32(AX), Y1
-	VMOVDQU 64(AX), Y2
-	VMOVDQU 96(AX), Y3
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
 
 step:
-	VMOVDQU (DX), Y4
+	VMOVUPD (DX), Y4
 	VSUBPD  (CX), Y4, Y4
 	VADDPD  Y4, Y0, Y0
-	VMOVDQU 32(DX), Y4
+	VMOVUPD 32(DX), Y4
 	VSUBPD  32(CX), Y4, Y4
 	VADDPD  Y4, Y1, Y1
-	VMOVDQU 64(DX), Y4
+	VMOVUPD 64(DX), Y4
 	VSUBPD  64(CX), Y4, Y4
 	VADDPD  Y4, Y2, Y2
-	VMOVDQU 96(DX), Y4
+	VMOVUPD 96(DX), Y4
 	VSUBPD  96(CX), Y4, Y4
 	VADDPD  Y4, Y3, Y3
 	LEAQ    (DX)(DI*1), DX
@@ -8885,37 +8815,45 @@ TEXT ·sumByFoursAVX2(SB), NOSPLIT, $0-56
 	MOVQ    y+32(FP), DX
 	MOVQ    steps+40(FP), BX
 	MOVQ    stride+48(FP), SI
-	VMOVDQU (AX), Y0
-	VMOVDQU 32(AX), Y1
-	VMOVDQU 64(AX), Y2
-	VMOVDQU 96(AX), Y3
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
 
 step:
 	LEAQ    (CX)(SI*1), DI
 	LEAQ    (DI)(SI*1), R8
 	LEAQ    (R8)(SI*1), R9
-	VMOVDQU (CX), Y4
-	VADDPD  (DI), Y4, Y4
-	VMOVDQU (R8), Y5
-	VADDPD  (R9), Y5, Y5
+	VMOVUPD (CX), Y4
+	VMOVUPD (DI), Y5
+	VADDPD  Y5, Y4, Y4
+	VMOVUPD (R8), Y5
+	VMOVUPD (R9), Y6
+	VADDPD  Y6, Y5, Y5
 	VADDPD  Y5, Y4, Y4
 	VADDPD  Y4, Y0, Y0
-	VMOVDQU 32(CX), Y4
-	VADDPD  32(DI), Y4, Y4
-	VMOVDQU 32(R8), Y5
-	VADDPD  32(R9), Y5, Y5
+	VMOVUPD 32(CX), Y4
+	VMOVUPD 32(DI), Y5
+	VADDPD  Y5, Y4, Y4
+	VMOVUPD 32(R8), Y5
+	VMOVUPD 32(R9), Y6
+	VADDPD  Y6, Y5, Y5
 	VADDPD  Y5, Y4, Y4
 	VADDPD  Y4, Y1, Y1
-	VMOVDQU 64(CX), Y4
-	VADDPD  64(DI), Y4, Y4
-	VMOVDQU 64(R8), Y5
-	VADDPD  64(R9), Y5, Y5
+	VMOVUPD 64(CX), Y4
+	VMOVUPD 64(DI), Y5
+	VADDPD  Y5, Y4, Y4
+	VMOVUPD 64(R8), Y5
+	VMOVUPD 64(R9), Y6
+	VADDPD  Y6, Y5, Y5
 	VADDPD  Y5, Y4, Y4
 	VADDPD  Y4, Y2, Y2
-	VMOVDQU 96(CX), Y4
-	VADDPD  96(DI), Y4, Y4
-	VMOVDQU 96(R8), Y5
-	VADDPD  96(R9), Y5, Y5
+	VMOVUPD 96(CX), Y4
+	VMOVUPD 96(DI), Y5
+	VADDPD  Y5, Y4, Y4
+	VMOVUPD 96(R8), Y5
+	VMOVUPD 96(R9), Y6
+	VADDPD  Y6, Y5, Y5
 	VADDPD  Y5, Y4, Y4
 	VADDPD  Y4, Y3, Y3
 	LEAQ    (CX)(SI*4), CX
@@ -8939,28 +8877,28 @@ TEXT ·squaresAVX2(SB), NOSPLIT, $0-56
 	MOVQ    y+32(FP), SI
 	MOVQ    steps+40(FP), DI
 	MOVQ    stride+48(FP), R8
-	VMOVDQU (AX), Y0
-	VMOVDQU 32(AX), Y1
-	VMOVDQU 64(AX), Y2
-	VMOVDQU 96(AX), Y3
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
 
 step:
-	VMOVDQU (BX), Y4
+	VMOVUPD (BX), Y4
 	VSUBPD  (CX), Y4, Y4
 	VSUBPD  (DX), Y4, Y4
 	VMULPD  Y4, Y4, Y4
 	VADDPD  Y4, Y0, Y0
-	VMOVDQU 32(BX), Y4
+	VMOVUPD 32(BX), Y4
 	VSUBPD  32(CX), Y4, Y4
 	VSUBPD  32(DX), Y4, Y4
 	VMULPD  Y4, Y4, Y4
 	VADDPD  Y4, Y1, Y1
-	VMOVDQU 64(BX), Y4
+	VMOVUPD 64(BX), Y4
 	VSUBPD  64(CX), Y4, Y4
 	VSUBPD  64(DX), Y4, Y4
 	VMULPD  Y4, Y4, Y4
 	VADDPD  Y4, Y2, Y2
-	VMOVDQU 96(BX), Y4
+	VMOVUPD 96(BX), Y4
 	VSUBPD  96(CX), Y4, Y4
 	VSUBPD  96(DX), Y4, Y4
 	VMULPD  Y4, Y4, Y4
@@ -8986,24 +8924,94 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-56
 	MOVQ    y+32(FP), DX
 	MOVQ    steps+40(FP), BX
 	MOVQ    stride+48(FP), SI
-	VMOVDQU (AX), Y0
-	VMOVDQU 32(AX), Y1
-	VMOVDQU 64(AX), Y2
-	VMOVDQU 96(AX), Y3
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
 
 step:
-	VMOVDQU (CX), Y4
+	VMOVUPD (CX), Y4
 	VMULPD  (DX), Y4, Y4
 	VADDPD  Y4, Y0, Y0
-	VMOVDQU 32(CX), Y4
+	VMOVUPD 32(CX), Y4
 	VMULPD  32(DX), Y4, Y4
 	VADDPD  Y4, Y1, Y1
-	VMOVDQU 64(CX), Y4
+	VMOVUPD 64(CX), Y4
 	VMULPD  64(DX), Y4, Y4
 	VADDPD  Y4, Y2, Y2
-	VMOVDQU 96(CX), Y4
+	VMOVUPD 96(CX), Y4
 	VMULPD  96(DX), Y4, Y4
 	VADDPD  Y4, Y3, Y3
+	LEAQ    (CX)(SI*1), CX
+	LEAQ    (DX)(SI*1), DX
+	DECQ    BX
+	JNZ     step
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func leastAVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX
+TEXT ·leastAVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), CX
+	MOVQ    x+24(FP), CX
+	MOVQ    y+32(FP), DX
+	MOVQ    steps+40(FP), BX
+	MOVQ    stride+48(FP), SI
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+
+step:
+	VMOVUPD (CX), Y4
+	VMINPD  Y0, Y4, Y0
+	VMOVUPD 32(CX), Y4
+	VMINPD  Y1, Y4, Y1
+	VMOVUPD 64(CX), Y4
+	VMINPD  Y2, Y4, Y2
+	VMOVUPD 96(CX), Y4
+	VMINPD  Y3, Y4, Y3
+	LEAQ    (CX)(SI*1), CX
+	LEAQ    (DX)(SI*1), DX
+	DECQ    BX
+	JNZ     step
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func greatestAVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX
+TEXT ·greatestAVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), CX
+	MOVQ    x+24(FP), CX
+	MOVQ    y+32(FP), DX
+	MOVQ    steps+40(FP), BX
+	MOVQ    stride+48(FP), SI
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+
+step:
+	VMOVUPD (CX), Y4
+	VMAXPD  Y0, Y4, Y0
+	VMOVUPD 32(CX), Y4
+	VMAXPD  Y1, Y4, Y1
+	VMOVUPD 64(CX), Y4
+	VMAXPD  Y2, Y4, Y2
+	VMOVUPD 96(CX), Y4
+	VMAXPD  Y3, Y4, Y3
 	LEAQ    (CX)(SI*1), CX
 	LEAQ    (DX)(SI*1), DX
 	DECQ    BX
@@ -9025,22 +9033,22 @@ TEXT ·greatestKey8AVX2(SB), NOSPLIT, $0-56
 	MOVQ    y+32(FP), BX
 	MOVQ    steps+40(FP), SI
 	MOVQ    stride+48(FP), DI
-	VMOVDQU (AX), Y0
-	VMOVDQU 32(AX), Y1
-	VMOVDQU 64(AX), Y2
-	VMOVDQU 96(AX), Y3
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
 
 step:
-	VMOVDQU (DX), Y4
+	VMOVUPD (DX), Y4
 	VPXOR   (CX), Y4, Y4
 	VPMAXSB Y4, Y0, Y0
-	VMOVDQU 32(DX), Y4
+	VMOVUPD 32(DX), Y4
 	VPXOR   32(CX), Y4, Y4
 	VPMAXSB Y4, Y1, Y1
-	VMOVDQU 64(DX), Y4
+	VMOVUPD 64(DX), Y4
 	VPXOR   64(CX), Y4, Y4
 	VPMAXSB Y4, Y2, Y2
-	VMOVDQU 96(DX), Y4
+	VMOVUPD 96(DX), Y4
 	VPXOR   96(CX), Y4, Y4
 	VPMAXSB Y4, Y3, Y3
 	LEAQ    (DX)(DI*1), DX
@@ -9064,22 +9072,22 @@ TEXT ·greatestKey16AVX2(SB), NOSPLIT, $0-56
 	MOVQ    y+32(FP), BX
 	MOVQ    steps+40(FP), SI
 	MOVQ    stride+48(FP), DI
-	VMOVDQU (AX), Y0
-	VMOVDQU 32(AX), Y1
-	VMOVDQU 64(AX), Y2
-	VMOVDQU 96(AX), Y3
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
 
 step:
-	VMOVDQU (DX), Y4
+	VMOVUPD (DX), Y4
 	VPXOR   (CX), Y4, Y4
 	VPMAXSW Y4, Y0, Y0
-	VMOVDQU 32(DX), Y4
+	VMOVUPD 32(DX), Y4
 	VPXOR   32(CX), Y4, Y4
 	VPMAXSW Y4, Y1, Y1
-	VMOVDQU 64(DX), Y4
+	VMOVUPD 64(DX), Y4
 	VPXOR   64(CX), Y4, Y4
 	VPMAXSW Y4, Y2, Y2
-	VMOVDQU 96(DX), Y4
+	VMOVUPD 96(DX), Y4
 	VPXOR   96(CX), Y4, Y4
 	VPMAXSW Y4, Y3, Y3
 	LEAQ    (DX)(DI*1), DX
@@ -9103,22 +9111,22 @@ TEXT ·greatestKey32AVX2(SB), NOSPLIT, $0-56
 	MOVQ    y+32(FP), BX
 	MOVQ    steps+40(FP), SI
 	MOVQ    stride+48(FP), DI
-	VMOVDQU (AX), Y0
-	VMOVDQU 32(AX), Y1
-	VMOVDQU 64(AX), Y2
-	VMOVDQU 96(AX), Y3
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
 
 step:
-	VMOVDQU (DX), Y4
+	VMOVUPD (DX), Y4
 	VPXOR   (CX), Y4, Y4
 	VPMAXSD Y4, Y0, Y0
-	VMOVDQU 32(DX), Y4
+	VMOVUPD 32(DX), Y4
 	VPXOR   32(CX), Y4, Y4
 	VPMAXSD Y4, Y1, Y1
-	VMOVDQU 64(DX), Y4
+	VMOVUPD 64(DX), Y4
 	VPXOR   64(CX), Y4, Y4
 	VPMAXSD Y4, Y2, Y2
-	VMOVDQU 96(DX), Y4
+	VMOVUPD 96(DX), Y4
 	VPXOR   96(CX), Y4, Y4
 	VPMAXSD Y4, Y3, Y3
 	LEAQ    (DX)(DI*1), DX
@@ -9142,31 +9150,179 @@ TEXT ·greatestKey64AVX2(SB), NOSPLIT, $0-56
 	MOVQ    y+32(FP), BX
 	MOVQ    steps+40(FP), SI
 	MOVQ    stride+48(FP), DI
-	VMOVDQU (AX), Y0
-	VMOVDQU 32(AX), Y1
-	VMOVDQU 64(AX), Y2
-	VMOVDQU 96(AX), Y3
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
 
 step:
-	VMOVDQU   (DX), Y4
+	VMOVUPD   (DX), Y4
 	VPXOR     (CX), Y4, Y4
 	VPCMPGTQ  Y0, Y4, Y5
 	VBLENDVPD Y5, Y4, Y0, Y0
-	VMOVDQU   32(DX), Y4
+	VMOVUPD   32(DX), Y4
 	VPXOR     32(CX), Y4, Y4
 	VPCMPGTQ  Y1, Y4, Y5
 	VBLENDVPD Y5, Y4, Y1, Y1
-	VMOVDQU   64(DX), Y4
+	VMOVUPD   64(DX), Y4
 	VPXOR     64(CX), Y4, Y4
 	VPCMPGTQ  Y2, Y4, Y5
 	VBLENDVPD Y5, Y4, Y2, Y2
-	VMOVDQU   96(DX), Y4
+	VMOVUPD   96(DX), Y4
 	VPXOR     96(CX), Y4, Y4
 	VPCMPGTQ  Y3, Y4, Y5
 	VBLENDVPD Y5, Y4, Y3, Y3
 	LEAQ      (DX)(DI*1), DX
 	LEAQ      (BX)(DI*1), BX
 	DECQ      SI
+	JNZ       step
+	VMOVDQU   Y0, (AX)
+	VMOVDQU   Y1, 32(AX)
+	VMOVDQU   Y2, 64(AX)
+	VMOVDQU   Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumF32AVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX
+TEXT ·sumF32AVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), DX
+	MOVQ    x+24(FP), DX
+	MOVQ    y+32(FP), BX
+	MOVQ    steps+40(FP), SI
+	MOVQ    stride+48(FP), DI
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+
+step:
+	VCVTPS2PD (DX), Y4
+	VSUBPD    (CX), Y4, Y4
+	VADDPD    Y4, Y0, Y0
+	VCVTPS2PD 16(DX), Y4
+	VSUBPD    32(CX), Y4, Y4
+	VADDPD    Y4, Y1, Y1
+	VCVTPS2PD 32(DX), Y4
+	VSUBPD    64(CX), Y4, Y4
+	VADDPD    Y4, Y2, Y2
+	VCVTPS2PD 48(DX), Y4
+	VSUBPD    96(CX), Y4, Y4
+	VADDPD    Y4, Y3, Y3
+	LEAQ      (DX)(DI*1), DX
+	LEAQ      (BX)(DI*1), BX
+	DECQ      SI
+	JNZ       step
+	VMOVDQU   Y0, (AX)
+	VMOVDQU   Y1, 32(AX)
+	VMOVDQU   Y2, 64(AX)
+	VMOVDQU   Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumByFoursF32AVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX
+TEXT ·sumByFoursF32AVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), CX
+	MOVQ    x+24(FP), CX
+	MOVQ    y+32(FP), DX
+	MOVQ    steps+40(FP), BX
+	MOVQ    stride+48(FP), SI
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+
+step:
+	LEAQ      (CX)(SI*1), DI
+	LEAQ      (DI)(SI*1), R8
+	LEAQ      (R8)(SI*1), R9
+	VCVTPS2PD (CX), Y4
+	VCVTPS2PD (DI), Y5
+	VADDPD    Y5, Y4, Y4
+	VCVTPS2PD (R8), Y5
+	VCVTPS2PD (R9), Y6
+	VADDPD    Y6, Y5, Y5
+	VADDPD    Y5, Y4, Y4
+	VADDPD    Y4, Y0, Y0
+	VCVTPS2PD 16(CX), Y4
+	VCVTPS2PD 16(DI), Y5
+	VADDPD    Y5, Y4, Y4
+	VCVTPS2PD 16(R8), Y5
+	VCVTPS2PD 16(R9), Y6
+	VADDPD    Y6, Y5, Y5
+	VADDPD    Y5, Y4, Y4
+	VADDPD    Y4, Y1, Y1
+	VCVTPS2PD 32(CX), Y4
+	VCVTPS2PD 32(DI), Y5
+	VADDPD    Y5, Y4, Y4
+	VCVTPS2PD 32(R8), Y5
+	VCVTPS2PD 32(R9), Y6
+	VADDPD    Y6, Y5, Y5
+	VADDPD    Y5, Y4, Y4
+	VADDPD    Y4, Y2, Y2
+	VCVTPS2PD 48(CX), Y4
+	VCVTPS2PD 48(DI), Y5
+	VADDPD    Y5, Y4, Y4
+	VCVTPS2PD 48(R8), Y5
+	VCVTPS2PD 48(R9), Y6
+	VADDPD    Y6, Y5, Y5
+	VADDPD    Y5, Y4, Y4
+	VADDPD    Y4, Y3, Y3
+	LEAQ      (CX)(SI*4), CX
+	LEAQ      (DX)(SI*4), DX
+	DECQ      BX
+	JNZ       step
+	VMOVDQU   Y0, (AX)
+	VMOVDQU   Y1, 32(AX)
+	VMOVDQU   Y2, 64(AX)
+	VMOVDQU   Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func squaresF32AVX2(into uintptr, origin uintptr, mean uintptr, x uintptr, y uintptr, steps int, stride int)
+// Requires: AVX
+TEXT ·squaresF32AVX2(SB), NOSPLIT, $0-56
+	MOVQ    into+0(FP), AX
+	MOVQ    origin+8(FP), CX
+	MOVQ    mean+16(FP), DX
+	MOVQ    x+24(FP), BX
+	MOVQ    y+32(FP), SI
+	MOVQ    steps+40(FP), DI
+	MOVQ    stride+48(FP), R8
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+
+step:
+	VCVTPS2PD (BX), Y4
+	VSUBPD    (CX), Y4, Y4
+	VSUBPD    (DX), Y4, Y4
+	VMULPD    Y4, Y4, Y4
+	VADDPD    Y4, Y0, Y0
+	VCVTPS2PD 16(BX), Y4
+	VSUBPD    32(CX), Y4, Y4
+	VSUBPD    32(DX), Y4, Y4
+	VMULPD    Y4, Y4, Y4
+	VADDPD    Y4, Y1, Y1
+	VCVTPS2PD 32(BX), Y4
+	VSUBPD    64(CX), Y4, Y4
+	VSUBPD    64(DX), Y4, Y4
+	VMULPD    Y4, Y4, Y4
+	VADDPD    Y4, Y2, Y2
+	VCVTPS2PD 48(BX), Y4
+	VSUBPD    96(CX), Y4, Y4
+	VSUBPD    96(DX), Y4, Y4
+	VMULPD    Y4, Y4, Y4
+	VADDPD    Y4, Y3, Y3
+	LEAQ      (BX)(R8*1), BX
+	LEAQ      (SI)(R8*1), SI
+	DECQ      DI
 	JNZ       step
 	VMOVDQU   Y0, (AX)
 	VMOVDQU   Y1, 32(AX)

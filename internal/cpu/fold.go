@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Folds sums numbers up for one goroutine, with the same bits at every level. A
-// slice that it returns is valid until its next use.
+// Folds is what one goroutine needs for the functions below, which give the same
+// bits at every level. A slice that one returns is valid until the next is called.
 type Folds struct {
 	set     *instructionSet
 	scratch []byte
@@ -16,30 +16,32 @@ type Folds struct {
 func (d *Device) Folds() *Folds { return &Folds{set: d.set} }
 
 // run folds x as a matrix of 16 columns, and returns a result for each.
-func (f *Folds) run(kind fold[float64], start float64, x, y []float64, origin float64) []float64 {
+func run[X Float](f *Folds, kind fold[float64, X], start float64, x, y []X, origin float64) []float64 {
 	c := newColumns(&f.scratch, StripBytes/8, start, origin)
 	kind.add(f.set, c, x, y)
 	return c.into
 }
 
 // Least returns the least x that is not a NaN, or +Inf if there is none.
-func (f *Folds) Least(x []float64) float64 { return slices.Min(f.run(least, math.Inf(1), x, x, 0)) }
+func Least(f *Folds, x []float64) float64 { return slices.Min(run(f, least, math.Inf(1), x, x, 0)) }
 
 // Greatest returns the greatest x that is not a NaN, or -Inf if there is none.
-func (f *Folds) Greatest(x []float64) float64 {
-	return slices.Max(f.run(greatest, math.Inf(-1), x, x, 0))
+func Greatest(f *Folds, x []float64) float64 {
+	return slices.Max(run(f, greatest, math.Inf(-1), x, x, 0))
 }
 
 // Sum returns the sum of x - origin.
-func (f *Folds) Sum(x []float64, origin float64) float64 { return total(f.run(sum, 0, x, x, origin)) }
+func Sum[X Float](f *Folds, x []X, origin float64) float64 {
+	return total(run(f, sum[X](), 0, x, x, origin))
+}
 
 // Squares returns the sum of (x - origin)^2.
-func (f *Folds) Squares(x []float64, origin float64) float64 {
-	return total(f.run(squares, 0, x, x, origin))
+func Squares[X Float](f *Folds, x []X, origin float64) float64 {
+	return total(run(f, squares[X](), 0, x, x, origin))
 }
 
 // Dot returns the sum of x*y.
-func (f *Folds) Dot(x, y []float64) float64 { return total(f.run(dot, 0, x, y, 0)) }
+func Dot(f *Folds, x, y []float64) float64 { return total(run(f, dot, 0, x, y, 0)) }
 
 // total adds neighbours in place, until one is left.
 func total(parts []float64) float64 {
@@ -52,30 +54,32 @@ func total(parts []float64) float64 {
 }
 
 // ColumnSums returns the sum of each of a matrix's n columns.
-func (f *Folds) ColumnSums(x []float64, n int) []float64 {
+func ColumnSums[X Float](f *Folds, x []X, n int) []float64 {
 	c, fours := newColumns(&f.scratch, n, 0.0, 0), len(x)-len(x)%(4*n)
-	sumByFours.add(f.set, c, x[:fours], x)
-	sum.add(f.set, c, x[fours:], x)
+	sumByFours[X]().add(f.set, c, x[:fours], x)
+	sum[X]().add(f.set, c, x[fours:], x)
 	return c.into
 }
 
 // ColumnSpreads returns, for each of a matrix's n columns, how far its mean is from
 // its first number, and the sum of the squares of its deviations.
-func (f *Folds) ColumnSpreads(x []float64, n int) (means, sums []float64) {
+func ColumnSpreads[X Float](f *Folds, x []X, n int) (means, sums []float64) {
 	c := newColumns(&f.scratch, n, 0.0, 0)
-	c.origin = x[:n]
-	sum.add(f.set, c, x, x)
+	for i, v := range x[:n] {
+		c.origin[i] = float64(v)
+	}
+	sum[X]().add(f.set, c, x, x)
 	for i, rows := 0, float64(len(x)/n); i < n; i++ {
 		c.mean[i], c.into[i] = c.into[i]/rows, 0
 	}
-	squares.add(f.set, c, x, x)
+	squares[X]().add(f.set, c, x, x)
 	return c.mean, c.into
 }
 
 // GreatestKeys returns the greatest of x ^ flip in each of a matrix's n columns.
 // Its last row may be short, unless that is the first.
 func GreatestKeys[K Key](f *Folds, x []K, n int, flip K) []K {
-	c := newColumns(&f.scratch, n, x[0]^flip, flip)
+	c := newColumns(&f.scratch, n, 0, flip)
 	for i, v := range x[:n] {
 		c.into[i] = v ^ flip
 	}

@@ -14,7 +14,7 @@ import (
 
 func folds(d *cpu.Device, x, y []float64) [5]float64 {
 	f := d.Folds()
-	return [...]float64{f.Least(x), f.Greatest(x), f.Sum(x, 3), f.Squares(x, 3), f.Dot(x, y)}
+	return [...]float64{cpu.Least(f, x), cpu.Greatest(f, x), cpu.Sum(f, x, 3), cpu.Squares(f, x, 3), cpu.Dot(f, x, y)}
 }
 
 // Small whole numbers add up exactly in any order. They end at a guard page.
@@ -51,32 +51,39 @@ func TestExtremesPassOverNaN(t *testing.T) {
 	for _, level := range []cpu.Level{cpu.Portable, cpu.AVX2} {
 		for at := range 40 {
 			x := slices.Repeat([]float64{math.NaN()}, 40)
-			if x[at] = 7; cpu.New(level).Folds().Least(x) != 7 || cpu.New(level).Folds().Greatest(x) != 7 {
+			if x[at] = 7; cpu.Least(cpu.New(level).Folds(), x) != 7 || cpu.Greatest(cpu.New(level).Folds(), x) != 7 {
 				t.Errorf("%s missed element %d", level, at)
 			}
 		}
 	}
 }
 
-// These too end at a guard page, and the numbers are such that any other order would round differently.
-func TestColumnsOfEveryWidthAreFoldedAsPortably(t *testing.T) {
+// The numbers end at a guard page, and any other order would round them differently.
+func TestColumnsOfEveryWidthAreFoldedAsPortablyInFloat64(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	all := tensor.Elements[float64](guardedPage(t))
-	for i := range all {
-		all[i] = math.Ldexp(random.NormFloat64(), random.IntN(20))
+	wide := tensor.Elements[float64](guardedPage(t))
+	narrow := tensor.Elements[float32](guardedPage(t))[len(wide):]
+	for i := range wide {
+		narrow[i] = float32(math.Ldexp(random.NormFloat64(), random.IntN(50)))
+		wide[i] = float64(narrow[i])
 	}
-	columns := func(d *cpu.Device, x []float64, n int) []float64 {
-		means, squares := d.Folds().ColumnSpreads(x, n)
-		return slices.Concat(d.Folds().ColumnSums(x, n), means, squares)
-	}
+	vectors, portable := vectorDevice(t), cpu.New(cpu.Portable)
 	for n := 1; n <= 50; n++ {
 		for rows := 1; rows <= 10; rows++ {
-			x := all[len(all)-rows*n:]
-			if got, want := columns(vectorDevice(t), x, n), columns(cpu.New(cpu.Portable), x, n); !slices.Equal(got, want) {
-				t.Fatalf("%d rows of %d: got %v, want %v", rows, n, got, want)
+			first := len(wide) - rows*n
+			want := sums(portable, wide[first:], n)
+			for i, got := range [][]float64{sums(vectors, wide[first:], n), sums(vectors, narrow[first:], n), sums(portable, narrow[first:], n)} {
+				if !slices.Equal(got, want) {
+					t.Fatalf("way %d, %d rows of %d: got %v, want %v", i, rows, n, got, want)
+				}
 			}
 		}
 	}
+}
+
+func sums[X cpu.Float](d *cpu.Device, x []X, n int) []float64 {
+	means, squares := cpu.ColumnSpreads(d.Folds(), x, n)
+	return slices.Concat(cpu.ColumnSums(d.Folds(), x, n), means, squares, []float64{cpu.Sum(d.Folds(), x, 3), cpu.Squares(d.Folds(), x, 3)})
 }
 
 func TestGreatestKeys(t *testing.T) {

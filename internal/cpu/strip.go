@@ -13,7 +13,10 @@ const StripBytes = 128
 // Key is an integer of which folds can find the greatest.
 type Key interface{ int8 | int16 | int32 | int64 }
 
-type number interface{ Key | float64 }
+// Float is a number that folds add up as a float64.
+type Float interface{ float32 | float64 }
+
+type number interface{ Key | Float }
 
 // foldLoop goes down one strip of a matrix, whose rows are stride bytes apart.
 type foldLoop func(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
@@ -25,10 +28,13 @@ type columns[N number] struct{ into, origin, mean []N }
 func newColumns[N number](scratch *[]byte, n int, start, origin N) columns[N] {
 	size := 3 * n * int(unsafe.Sizeof(start))
 	*scratch = slices.Grow((*scratch)[:0], size)[:size]
+	clear(*scratch)
 	all := tensor.Elements[N](*scratch)
 	c := columns[N]{all[:n], all[n : 2*n], all[2*n:]}
-	for i := range n {
-		c.into[i], c.origin[i], c.mean[i] = start, origin, 0
+	if start != 0 || origin != 0 {
+		for i := range n {
+			c.into[i], c.origin[i] = start, origin
+		}
 	}
 	return c
 }
@@ -37,22 +43,21 @@ func (c columns[N]) slice(from, to int) columns[N] {
 	return columns[N]{c.into[from:to], c.origin[from:to], c.mean[from:to]}
 }
 
-// fold is a way of adding rows to columns.
-type fold[N number] struct {
+// fold is a way of adding rows of X to columns.
+type fold[N, X number] struct {
 	name   string // of its foldLoop
 	height int    // the rows in one step
 	// step defines it. Its rows start x and y, and are stride numbers apart.
-	step func(c columns[N], x, y []N, stride int)
+	step func(c columns[N], x, y []X, stride int)
 }
 
 // add adds the matrices x and y, which have one size. If a step is one row, the last may be short.
-func (f fold[N]) add(set *instructionSet, c columns[N], x, y []N) {
-	n, size := len(c.into), int(unsafe.Sizeof(N(0)))
+func (f fold[N, X]) add(set *instructionSet, c columns[N], x, y []X) {
+	n, strip := len(c.into), StripBytes/int(unsafe.Sizeof(N(0)))
 	steps, done := len(x)/(f.height*n), 0
 	if loop := set.folds[f.name]; loop != nil && steps > 0 {
-		for at := func(numbers []N) unsafe.Pointer { return unsafe.Pointer(&numbers[done]) }; (n-done)*size >= StripBytes; {
-			loop(at(c.into), at(c.origin), at(c.mean), at(x), at(y[:len(x)]), steps, n*size)
-			done += StripBytes / size
+		for y = y[:len(x)]; n-done >= strip; done += strip {
+			loop(from(c.into, done), from(c.origin, done), from(c.mean, done), from(x, done), from(y, done), steps, n*int(unsafe.Sizeof(X(0))))
 		}
 	}
 	whole := steps * f.height * n
@@ -64,48 +69,68 @@ func (f fold[N]) add(set *instructionSet, c columns[N], x, y []N) {
 	}
 }
 
-// The conversions keep a product from being fused with its sum.
+func from[N number](numbers []N, at int) unsafe.Pointer { return unsafe.Pointer(&numbers[at]) }
+
+// Below, float64(x*y) keeps a product from being fused with its sum.
+
 var (
-	least = fold[float64]{"least", 1, func(c columns[float64], x, _ []float64, _ int) {
+	least = fold[float64, float64]{"least", 1, func(c columns[float64], x, _ []float64, _ int) {
 		for i, v := range x[:len(c.into)] {
 			if v < c.into[i] {
 				c.into[i] = v
 			}
 		}
 	}}
-	greatest = fold[float64]{"greatest", 1, func(c columns[float64], x, _ []float64, _ int) {
+	greatest = fold[float64, float64]{"greatest", 1, func(c columns[float64], x, _ []float64, _ int) {
 		for i, v := range x[:len(c.into)] {
 			if v > c.into[i] {
 				c.into[i] = v
 			}
 		}
 	}}
-	sum = fold[float64]{"sum", 1, func(c columns[float64], x, _ []float64, _ int) {
-		for i, v := range x[:len(c.into)] {
-			c.into[i] += v - c.origin[i]
-		}
-	}}
-	sumByFours = fold[float64]{"sumByFours", 4, func(c columns[float64], x, _ []float64, stride int) {
-		for i := range c.into {
-			c.into[i] += (x[i] + x[stride+i]) + (x[2*stride+i] + x[3*stride+i])
-		}
-	}}
-	squares = fold[float64]{"squares", 1, func(c columns[float64], x, _ []float64, _ int) {
-		for i, v := range x[:len(c.into)] {
-			deviation := (v - c.origin[i]) - c.mean[i]
-			c.into[i] += float64(deviation * deviation)
-		}
-	}}
-	dot = fold[float64]{"dot", 1, func(c columns[float64], x, y []float64, _ int) {
+	dot = fold[float64, float64]{"dot", 1, func(c columns[float64], x, y []float64, _ int) {
 		for i, v := range x[:len(c.into)] {
 			c.into[i] += float64(v * y[i])
 		}
 	}}
 )
 
-func greatestKey[K Key]() fold[K] {
+// either returns the name of a loop for X.
+func either[X Float](wide, narrow string) string {
+	if unsafe.Sizeof(X(0)) == 4 {
+		return narrow
+	}
+	return wide
+}
+
+func sum[X Float]() fold[float64, X] {
+	return fold[float64, X]{either[X]("sum", "sumF32"), 1, func(c columns[float64], x, _ []X, _ int) {
+		for i, v := range x[:len(c.into)] {
+			c.into[i] += float64(v) - c.origin[i]
+		}
+	}}
+}
+
+func sumByFours[X Float]() fold[float64, X] {
+	return fold[float64, X]{either[X]("sumByFours", "sumByFoursF32"), 4, func(c columns[float64], x, _ []X, stride int) {
+		for i := range c.into {
+			c.into[i] += (float64(x[i]) + float64(x[stride+i])) + (float64(x[2*stride+i]) + float64(x[3*stride+i]))
+		}
+	}}
+}
+
+func squares[X Float]() fold[float64, X] {
+	return fold[float64, X]{either[X]("squares", "squaresF32"), 1, func(c columns[float64], x, _ []X, _ int) {
+		for i, v := range x[:len(c.into)] {
+			deviation := (float64(v) - c.origin[i]) - c.mean[i]
+			c.into[i] += float64(deviation * deviation)
+		}
+	}}
+}
+
+func greatestKey[K Key]() fold[K, K] {
 	names := [...]string{1: "greatestKey8", 2: "greatestKey16", 4: "greatestKey32", 8: "greatestKey64"}
-	return fold[K]{names[unsafe.Sizeof(K(0))], 1, func(c columns[K], x, _ []K, _ int) {
+	return fold[K, K]{names[unsafe.Sizeof(K(0))], 1, func(c columns[K], x, _ []K, _ int) {
 		for i, v := range x[:len(c.into)] {
 			c.into[i] = max(c.into[i], v^c.origin[i])
 		}

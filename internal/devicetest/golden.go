@@ -7,7 +7,6 @@ import (
 
 	"tensorctl/internal/compare"
 	"tensorctl/internal/formula"
-	"tensorctl/internal/kernel"
 	"tensorctl/internal/random"
 	"tensorctl/internal/reduce"
 	"tensorctl/internal/tensor"
@@ -49,8 +48,8 @@ func reductions(n int) []Case {
 		for _, dtype := range tensor.DTypes() {
 			if program := reduction.Program(dtype); program != nil && !slices.Contains([]string{"var", "std"}, reduction.Name) {
 				c := Case{Name: fmt.Sprint("reduce/", reduction.Name, "/", dtype), Program: program, N: n, Inputs: [][]byte{Samples(dtype, n, 0)}}
-				if program.Outputs[0] == kernel.F64 {
-					c.LooseNaN = tensor.Float64
+				if lane := program.Outputs[0]; lane.IsFloat() {
+					c.LooseNaN = laneDTypes[lane]
 				}
 				cases = append(cases, c)
 			}

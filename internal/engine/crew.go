@@ -44,6 +44,8 @@ func (r *run) each(n int64, do func(*worker, task) error) error {
 			if err := do(w, t); err != nil {
 				t.fail(err)
 			}
+			// If it slept with a task in hand, the others would soon have to wait for it.
+			w.freeOutputs()
 		}
 	}
 	var helpers sync.WaitGroup
@@ -135,10 +137,9 @@ func (t task) committed() bool {
 	return t.crew.nextCommit > t.index
 }
 
-// awaitCommit returns when an earlier task is committed.
-func (t task) awaitCommit(earlier task) error {
-	if earlier.committed() {
-		return nil
+// awaitCommit returns when the task is committed or abandoned.
+func (t task) awaitCommit() {
+	if t.crew != nil {
+		_ = t.await(&t.crew.nextCommit, t.index+1) // the crew keeps the cause
 	}
-	return t.await(&t.crew.nextCommit, earlier.index+1)
 }

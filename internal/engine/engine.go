@@ -22,6 +22,10 @@ type Job struct {
 	Order   tensor.Order // in which the sink counts elements
 	// Tile, if more than usual, is how many bytes of an input are worth reading at once.
 	Tile int64
+	// Width, if more than any input's or output's, is the bytes that an element counts for in a tile.
+	Width int64
+	// Lends says that Take neither changes nor keeps the outputs, so that they may be the inputs.
+	Lends bool
 	// Partial leaves the inputs unfinished, for a job that follows.
 	Partial bool
 }

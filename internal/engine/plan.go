@@ -76,7 +76,7 @@ func (r *run) plan() error {
 	count := r.shape.Count()
 	r.Progress.Total.Add(count * r.weight)
 
-	program, widest := r.job.Program, int64(0)
+	program, widest := r.job.Program, r.job.Width
 	for _, lane := range slices.Concat(program.Inputs, program.Outputs) {
 		widest = max(widest, int64(lane.Size()))
 	}

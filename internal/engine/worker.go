@@ -32,7 +32,7 @@ func (w *worker) do(r *run, t tile, task task) error {
 	if err := w.prepare(r); err != nil {
 		return err
 	}
-	if err := w.freeOutputs(r, task); err != nil {
+	if err := w.makeOutputs(r); err != nil {
 		return err
 	}
 	if r.readsIntoOutput() {
@@ -52,11 +52,15 @@ func (w *worker) do(r *run, t tile, task task) error {
 // readsIntoOutput reports whether the only input can be put where the program would copy it to.
 func (r *run) readsIntoOutput() bool { return r.job.Program.IsCopy() && r.feeds[0].access != periodic }
 
-// freeOutputs sees to it that out can be filled.
-func (w *worker) freeOutputs(r *run, t task) error {
+// freeOutputs returns when out can be filled again, or the job has failed.
+func (w *worker) freeOutputs() {
 	if !w.out.holder.committed() {
 		w.out, w.spare = w.spare, w.out
+		w.out.holder.awaitCommit()
 	}
+}
+
+func (w *worker) makeOutputs(r *run) error {
 	for _, lane := range r.job.Program.Outputs[len(w.out.buffers):] {
 		buffer, err := w.runner.Buffer(int(min(r.tile, r.shape.Count())) * lane.Size())
 		if err != nil {
@@ -64,7 +68,7 @@ func (w *worker) freeOutputs(r *run, t task) error {
 		}
 		w.out.buffers = append(w.out.buffers, buffer)
 	}
-	return t.awaitCommit(w.out.holder)
+	return nil
 }
 
 func (w *worker) prepare(r *run) (err error) {
@@ -131,19 +135,27 @@ func (w *worker) compute(r *run, t tile) (commit func() error, err error) {
 		if err := w.read(r, t, false); err != nil {
 			return err
 		}
-		if err := w.runner.Run(int(t.n), w.in, w.out.buffers, w.tallies); err != nil {
-			return err
+		out, err := w.results(r, t)
+		if err == nil {
+			commit, err = r.sink.Take(t.start, out)
 		}
-		return w.judge(r, t)
+		return err
 	})
-	if err != nil {
+	return commit, err
+}
+
+func (w *worker) results(r *run, t tile) ([][]byte, error) {
+	if r.job.Lends && r.job.Program.IsCopy() {
+		return w.in, nil
+	}
+	if err := w.runner.Run(int(t.n), w.in, w.out.buffers, w.tallies); err != nil {
 		return nil, err
 	}
 	out := make([][]byte, len(w.out.buffers))
 	for i, lane := range r.job.Program.Outputs {
 		out[i] = w.out.buffers[i][:int(t.n)*lane.Size()]
 	}
-	return r.sink.Take(t.start, out)
+	return out, w.judge(r, t)
 }
 
 // judge fails on the tile's first fatal check, and otherwise adds up its tallies.

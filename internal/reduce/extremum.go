@@ -148,7 +148,8 @@ func (f greatestKeys[K]) Columns(folds *cpu.Folds, into []extreme, x []K) {
 	n := len(into)
 	for i, key := range cpu.GreatestKeys(folds, x, n, f.flip) {
 		index := 0
-		for f.positional && x[index*n+i]^f.flip != key {
+		// The key may have gone, if x is a file that is being written to.
+		for at := i; f.positional && at+n < len(x) && x[at]^f.flip != key; at += n {
 			index++
 		}
 		into[i] = extreme{int64(key), int64(index)}

@@ -43,9 +43,9 @@ func scale(x []float64, largest float64) Scaled {
 
 // Squares returns the sum of the squares of finite numbers, which it may scale in place.
 func Squares(folds *cpu.Folds, x []float64) (Exact, Scaled) {
-	scaled, sum := Scaled{X: x}, folds.Dot(x, x)
+	scaled, sum := Scaled{X: x}, cpu.Dot(folds, x, x)
 	if len(x) > 0 && (sum < 0x1p-800 || sum > 0x1p800) {
-		scaled = scale(x, max(folds.Greatest(x), -folds.Least(x)))
+		scaled = scale(x, max(cpu.Greatest(folds, x), -cpu.Least(folds, x)))
 	}
 	if scaled.Exponent != 0 {
 		return Dot(folds, scaled, scaled), scaled
@@ -55,5 +55,5 @@ func Squares(folds *cpu.Folds, x []float64) (Exact, Scaled) {
 
 // Dot returns the sum of x*y.
 func Dot(folds *cpu.Folds, x, y Scaled) Exact {
-	return Exactly(folds.Dot(x.X, y.X), x.Exponent+y.Exponent)
+	return Exactly(cpu.Dot(folds, x.X, y.X), x.Exponent+y.Exponent)
 }

@@ -21,33 +21,33 @@ func (s floatSum) value() float64 {
 	return s.rounded + s.lost
 }
 
-type floatSums struct{}
+type floatSums[X cpu.Float] struct{}
 
-func rowSum(folds *cpu.Folds, x []float64, origin float64) (sum float64) {
+func rowSum[X cpu.Float](folds *cpu.Folds, x []X, origin float64) (sum float64) {
 	if len(x) >= shortRow {
-		return folds.Sum(x, origin)
+		return cpu.Sum(folds, x, origin)
 	}
 	for _, v := range x {
-		sum += v - origin
+		sum += float64(v) - origin
 	}
 	return sum
 }
 
-func (floatSums) Rows(folds *cpu.Folds, into []floatSum, x []float64) {
+func (floatSums[X]) Rows(folds *cpu.Folds, into []floatSum, x []X) {
 	n := len(x) / len(into)
 	for i := range into {
 		into[i] = floatSum{rounded: rowSum(folds, x[i*n:][:n], 0)}
 	}
 }
 
-func (floatSums) Columns(folds *cpu.Folds, into []floatSum, x []float64) {
-	for i, sum := range folds.ColumnSums(x, len(into)) {
+func (floatSums[X]) Columns(folds *cpu.Folds, into []floatSum, x []X) {
+	for i, sum := range cpu.ColumnSums(folds, x, len(into)) {
 		into[i] = floatSum{rounded: sum}
 	}
 }
 
 // Merge is Knuth's two-sum.
-func (floatSums) Merge(into, later []floatSum, _, _ int64) {
+func (floatSums[X]) Merge(into, later []floatSum, _, _ int64) {
 	for i, s := range later {
 		a, b := into[i].rounded, s.rounded
 		sum := a + b
@@ -60,21 +60,22 @@ func (floatSums) Merge(into, later []floatSum, _, _ int64) {
 // does not drown the deviations, and the sum of their squares.
 type spread struct{ first, mean, squares float64 }
 
-type spreads struct{}
+type spreads[X cpu.Float] struct{}
 
-func (spreads) Rows(folds *cpu.Folds, into []spread, x []float64) {
+func (spreads[X]) Rows(folds *cpu.Folds, into []spread, x []X) {
 	n := len(x) / len(into)
 	for i := range into {
 		row := x[i*n:][:n]
-		s := spread{first: row[0], mean: rowSum(folds, row, row[0]) / float64(n)}
+		s := spread{first: float64(row[0])}
+		s.mean = rowSum(folds, row, s.first) / float64(n)
 		if n >= shortRow {
 			// The centre is rounded, and the excess that this causes is known.
 			centre := s.first + s.mean
 			off := (centre - s.first) - s.mean
-			s.squares = max(folds.Squares(row, centre)-float64(float64(n)*off*off), 0)
+			s.squares = max(cpu.Squares(folds, row, centre)-float64(float64(n)*off*off), 0)
 		} else {
 			for _, v := range row {
-				deviation := (v - s.first) - s.mean
+				deviation := (float64(v) - s.first) - s.mean
 				s.squares += float64(deviation * deviation)
 			}
 		}
@@ -82,15 +83,15 @@ func (spreads) Rows(folds *cpu.Folds, into []spread, x []float64) {
 	}
 }
 
-func (spreads) Columns(folds *cpu.Folds, into []spread, x []float64) {
-	means, squares := folds.ColumnSpreads(x, len(into))
+func (spreads[X]) Columns(folds *cpu.Folds, into []spread, x []X) {
+	means, squares := cpu.ColumnSpreads(folds, x, len(into))
 	for i := range into {
-		into[i] = spread{x[i], means[i], squares[i]}
+		into[i] = spread{float64(x[i]), means[i], squares[i]}
 	}
 }
 
 // Merge is Chan, Golub and LeVeque's.
-func (spreads) Merge(into, later []spread, earlier, count int64) {
+func (spreads[X]) Merge(into, later []spread, earlier, count int64) {
 	share := float64(count) / float64(earlier+count)
 	weight := share * float64(earlier)
 	for i, b := range later {

@@ -34,7 +34,7 @@ func integerSum(r *reducer) method {
 		return err
 	}
 	if r.in.DType.FitsFloat64() {
-		return by(r, m, (*convert.Builder).Widen, intSums{}, finish)
+		return byFloats(r, m, intSums[float32]{}, intSums[float64]{}, finish)
 	}
 	var folding longSums
 	if m.natural == tensor.Int64 {
@@ -99,25 +99,25 @@ func (s intSum) big() *big.Int {
 	return n.Add(n.Lsh(n, 64), new(big.Int).SetUint64(s.low))
 }
 
-// intSums takes integers of up to 32 bits as float64, in which a tile's sum of them is exact.
-type intSums struct{}
+// intSums takes integers of up to 32 bits as floats: a tile's sum of them is exact in float64.
+type intSums[X cpu.Float] struct{}
 
 func sumOf(whole float64) intSum { return intSum{int64(whole) >> 63, uint64(int64(whole))} }
 
-func (intSums) Rows(folds *cpu.Folds, into []intSum, x []float64) {
+func (intSums[X]) Rows(folds *cpu.Folds, into []intSum, x []X) {
 	n := len(x) / len(into)
 	for i := range into {
 		into[i] = sumOf(rowSum(folds, x[i*n:][:n], 0))
 	}
 }
 
-func (intSums) Columns(folds *cpu.Folds, into []intSum, x []float64) {
-	for i, sum := range folds.ColumnSums(x, len(into)) {
+func (intSums[X]) Columns(folds *cpu.Folds, into []intSum, x []X) {
+	for i, sum := range cpu.ColumnSums(folds, x, len(into)) {
 		into[i] = sumOf(sum)
 	}
 }
 
-func (intSums) Merge(into, later []intSum, _, _ int64) {
+func (intSums[X]) Merge(into, later []intSum, _, _ int64) {
 	for i, s := range later {
 		into[i] = into[i].plus(s.high, s.low)
 	}
@@ -125,7 +125,7 @@ func (intSums) Merge(into, later []intSum, _, _ int64) {
 
 // longSums takes its numbers for uint64 unless signed is all ones.
 type longSums struct {
-	intSums
+	intSums[float64]
 	signed int64
 }
 

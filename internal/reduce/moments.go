@@ -52,11 +52,11 @@ func momentsIfFinite(folds *cpu.Folds, x []float64) (m moments, allFinite bool) 
 		return noMoments, true
 	}
 	// Adding 0 makes -0 positive. Which zero a fold keeps depends on their places.
-	m = moments{n: int64(len(x)), least: folds.Least(x) + 0, greatest: folds.Greatest(x) + 0}
+	m = moments{n: int64(len(x)), least: cpu.Least(folds, x) + 0, greatest: cpu.Greatest(folds, x) + 0}
 	// The sums are taken from the point of the range that is nearest to 0, so
 	// that a large mean does not drown the deviations.
 	origin := min(max(0, m.least), m.greatest)
-	sum := folds.Sum(x, origin)
+	sum := cpu.Sum(folds, x, origin)
 	// A sum that overflows can be a NaN too.
 	if !tensor.IsFinite(m.least) || !tensor.IsFinite(m.greatest) || math.IsNaN(sum) && slices.ContainsFunc(x, math.IsNaN) {
 		return m, false
@@ -64,10 +64,10 @@ func momentsIfFinite(folds *cpu.Folds, x []float64) (m moments, allFinite bool) 
 	exponent := scale(x, max(m.greatest, -m.least)).Exponent
 	if exponent != 0 {
 		origin = math.Ldexp(origin, -exponent)
-		sum = folds.Sum(x, origin)
+		sum = cpu.Sum(folds, x, origin)
 	}
 	shift, shifted := Exactly(origin, exponent), Exactly(sum, exponent)
 	m.sum = shifted.Add(count(m.n).Mul(shift))
-	m.squares = Exactly(folds.Squares(x, origin), 2*exponent).Add(shift.Mul(shifted.Add(m.sum)))
+	m.squares = Exactly(cpu.Squares(folds, x, origin), 2*exponent).Add(shift.Mul(shifted.Add(m.sum)))
 	return m, true
 }

@@ -71,6 +71,19 @@ func by[N number, S state](r *reducer, m method, numbers func(*convert.Builder, 
 	return m
 }
 
+// byFloats is by for the parts of elements, as float32 if that holds them. Those are summed
+// as float64 all the same, but are half as much to move.
+func byFloats[S state](r *reducer, m method, narrow folding[float32, S], wide folding[float64, S], finish func([]uint64, [][]S) error) method {
+	dtype := tensor.Promote(r.in.DType, tensor.Float32)
+	parts := func(b *convert.Builder, v convert.Value) []kernel.Value {
+		return b.Cast(v, dtype, convert.Wrap).Numbers()
+	}
+	if dtype.Part() == tensor.Float32 {
+		return by(r, m, parts, narrow, finish)
+	}
+	return by(r, m, parts, wide, finish)
+}
+
 // floatWord makes any NaN the one that every machine writes.
 func floatWord(x float64) uint64 { return tensor.Float64.Round(x) }
 
@@ -93,7 +106,7 @@ func mean(r *reducer) method { return sumOver(r, float64(r.count)) }
 
 func sumOver(r *reducer, divisor float64) method {
 	m := method{wide: tensor.Promote(r.in.DType, tensor.Float64), natural: inexact(r.in.DType)}
-	return by(r, m, (*convert.Builder).Widen, floatSums{}, func(words []uint64, parts [][]floatSum) error {
+	return byFloats(r, m, floatSums[float32]{}, floatSums[float64]{}, func(words []uint64, parts [][]floatSum) error {
 		for part, sums := range parts {
 			for i, s := range sums {
 				words[i*len(parts)+part] = floatWord(s.value() / divisor)
@@ -106,7 +119,7 @@ func sumOver(r *reducer, divisor float64) method {
 func variance(finish func(float64) float64) func(*reducer) method {
 	return func(r *reducer) method {
 		m := method{wide: tensor.Float64, natural: inexact(r.in.DType).Part()}
-		return by(r, m, (*convert.Builder).Widen, spreads{}, func(words []uint64, parts [][]spread) error {
+		return byFloats(r, m, spreads[float32]{}, spreads[float64]{}, func(words []uint64, parts [][]spread) error {
 			for i := range words {
 				var squares float64
 				for _, part := range parts {
@@ -129,7 +142,7 @@ func norm(r *reducer) method {
 		return []kernel.Value{square}
 	}
 	m := method{wide: tensor.Float64, natural: inexact(r.in.DType).Part()}
-	return by(r, m, square, floatSums{}, func(words []uint64, sums [][]floatSum) error {
+	return by(r, m, square, floatSums[float64]{}, func(words []uint64, sums [][]floatSum) error {
 		for i, s := range sums[0] {
 			words[i] = floatWord(math.Sqrt(s.value()))
 		}

@@ -3,6 +3,7 @@ package reduce
 import (
 	"slices"
 	"sync"
+	"unsafe"
 
 	"tensorctl/internal/cpu"
 	"tensorctl/internal/engine"
@@ -11,7 +12,7 @@ import (
 )
 
 // number is what a device makes of an element, or of one part of a complex one.
-type number interface{ cpu.Key | float64 }
+type number interface{ cpu.Key | cpu.Float }
 
 // state is what has been gathered of the numbers that go into one result.
 type state interface {
@@ -97,6 +98,15 @@ type partial[N number, S state] struct {
 	turned   []byte
 }
 
+// counted returns the bytes that a number counts for where tiles are cut or turned.
+// A float32 counts as the float64 that it becomes, since both decide the roundings.
+func counted[N number]() int64 {
+	if isFloat := N(1)/2 != 0; isFloat {
+		return 8
+	}
+	return int64(unsafe.Sizeof(N(0)))
+}
+
 // gather leaves in the planes a state for each result. Tiles are folded at once,
 // but merged in order, so that the threads change nothing.
 func (g *gatherer[N, S]) gather(f Folder, job engine.Job, reduced []bool, results int64) error {
@@ -110,7 +120,8 @@ func (g *gatherer[N, S]) gather(f Folder, job engine.Job, reduced []bool, result
 	const largestState, rowsInTile, mostColumns = 24, 16, 16 << 10
 	w, size := newWalk(job.Shape, reduced), job.Program.Outputs[0].Size()
 	rows, columns := w[len(w)-2], w[len(w)-1]
-	job.Tile = min(columns, mostColumns) * rowsInTile * int64(size)
+	job.Width, job.Lends = counted[N](), true
+	job.Tile = min(columns, mostColumns) * rowsInTile * job.Width
 	inState := max(min(rows, rowsInTile*mostColumns/max(columns, mostColumns)), 1) // about so many numbers, or more
 	_, err := f.FoldInOrder(job, int64(len(g.planes))*(largestState/inState+1), func(start int64, out [][]byte) func() error {
 		p, _ := g.spares.Get().(*partial[N, S])
@@ -145,7 +156,7 @@ func (g *gatherer[N, S]) fold(p *partial[N, S], x []byte, size int64) {
 		switch x = x[len(numbers):]; {
 		case s.columns == 1:
 			g.Rows(p.folds, into, tensor.Elements[N](numbers))
-		case s.columns*size < narrow:
+		case s.columns*counted[N]() < narrow:
 			g.Rows(p.folds, into, tensor.Elements[N](p.turn(numbers, s, int(size))))
 		default:
 			for i := range s.matrices {

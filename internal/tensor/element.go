@@ -12,7 +12,7 @@ import (
 
 // Element is a Go type as which stored elements can be seen.
 type Element interface {
-	uint8 | uint16 | uint32 | uint64 | [2]uint64 | int8 | int16 | int32 | int64 | float64
+	uint8 | uint16 | uint32 | uint64 | [2]uint64 | int8 | int16 | int32 | int64 | float32 | float64
 }
 
 // Elements returns the same memory as elements of T.

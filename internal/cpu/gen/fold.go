@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -12,7 +14,7 @@ const stripBytes = 128
 // cell is one vector of a fold's accumulators, and what goes into it.
 type cell struct {
 	into            reg.VecVirtual
-	x               func(row int) operand.Mem
+	x               func(row int) reg.VecVirtual // loads it
 	y, origin, mean operand.Mem
 }
 
@@ -23,19 +25,23 @@ type fold struct {
 	step   func(cell)
 }
 
-var folds = []fold{
-	// For a NaN, or two zeros, these two instructions give their second source.
-	{"least", 1, func(c cell) { VMINPD(c.into, loaded(c.x(0)), c.into) }},
-	{"greatest", 1, func(c cell) { VMAXPD(c.into, loaded(c.x(0)), c.into) }},
-	{"sum", 1, func(c cell) { VADDPD(then(loaded(c.x(0)), VSUBPD, c.origin), c.into, c.into) }},
+// sums also have a twin that widens float32.
+var sums = []fold{
+	{"sum", 1, func(c cell) { VADDPD(then(c.x(0), VSUBPD, c.origin), c.into, c.into) }},
 	{"sumByFours", 4, func(c cell) {
-		VADDPD(then(then(loaded(c.x(0)), VADDPD, c.x(1)), VADDPD, then(loaded(c.x(2)), VADDPD, c.x(3))), c.into, c.into)
+		VADDPD(then(then(c.x(0), VADDPD, c.x(1)), VADDPD, then(c.x(2), VADDPD, c.x(3))), c.into, c.into)
 	}},
 	{"squares", 1, func(c cell) {
-		deviation := then(then(loaded(c.x(0)), VSUBPD, c.origin), VSUBPD, c.mean)
+		deviation := then(then(c.x(0), VSUBPD, c.origin), VSUBPD, c.mean)
 		VADDPD(then(deviation, VMULPD, deviation), c.into, c.into)
 	}},
-	{"dot", 1, func(c cell) { VADDPD(then(loaded(c.x(0)), VMULPD, c.y), c.into, c.into) }},
+}
+
+var otherFolds = []fold{
+	{"dot", 1, func(c cell) { VADDPD(then(c.x(0), VMULPD, c.y), c.into, c.into) }},
+	// For a NaN, or two zeros, these two instructions give their second source.
+	{"least", 1, func(c cell) { VMINPD(c.into, c.x(0), c.into) }},
+	{"greatest", 1, func(c cell) { VMAXPD(c.into, c.x(0), c.into) }},
 
 	{"greatestKey8", 1, func(c cell) { VPMAXSB(c.key(), c.into, c.into) }},
 	{"greatestKey16", 1, func(c cell) { VPMAXSW(c.key(), c.into, c.into) }},
@@ -47,11 +53,11 @@ var folds = []fold{
 	}},
 }
 
-func (c cell) key() reg.VecVirtual { return then(loaded(c.x(0)), vpxor, c.origin) }
+func (c cell) key() reg.VecVirtual { return then(c.x(0), vpxor, c.origin) }
 
-func loaded(from operand.Mem) reg.VecVirtual {
+func loaded(load instrN, from operand.Mem) reg.VecVirtual {
 	v := YMM()
-	VMOVDQU(from, v)
+	load(from, v)
 	return v
 }
 
@@ -63,15 +69,27 @@ func then(x reg.VecVirtual, instr instrN, y operand.Op) reg.VecVirtual {
 
 const foldParams = "into, origin, mean, x, y"
 
+// writeFolds returns the names of the loops.
+func writeFolds() (names []string) {
+	for _, f := range slices.Concat(sums, otherFolds) {
+		names = append(names, f.write(f.name, VMOVUPD, vectorBytes))
+	}
+	for _, f := range sums {
+		names = append(names, f.write(f.name+"F32", VCVTPS2PD, vectorBytes/2))
+	}
+	return names
+}
+
 // write generates a loop that goes down a strip, for a positive number of steps.
-func (f fold) write() {
-	TEXT(f.name+"AVX2", NOSPLIT, "func("+foldParams+" uintptr, steps, stride int)")
+// load makes a vector of so many bytes of x.
+func (f fold) write(name string, load instrN, bytes int) string {
+	TEXT(name+"AVX2", NOSPLIT, "func("+foldParams+" uintptr, steps, stride int)")
 	pointer := func(name string) operand.Mem { return operand.Mem{Base: Load(Param(name), GP64())} }
 	into, origin, mean, x, y := pointer("into"), pointer("origin"), pointer("mean"), pointer("x"), pointer("y")
 	steps, stride := Load(Param("steps"), GP64()), Load(Param("stride"), GP64())
 	accumulators := make([]reg.VecVirtual, stripBytes/vectorBytes)
 	for k := range accumulators {
-		accumulators[k] = loaded(into.Offset(k * vectorBytes))
+		accumulators[k] = loaded(VMOVUPD, into.Offset(k*vectorBytes))
 	}
 
 	Label("step")
@@ -81,8 +99,8 @@ func (f fold) write() {
 		LEAQ(rows[len(rows)-2].Idx(stride, 1), rows[len(rows)-1].Base)
 	}
 	for k, accumulator := range accumulators {
-		at := k * vectorBytes
-		f.step(cell{accumulator, func(row int) operand.Mem { return rows[row].Offset(at) }, y.Offset(at), origin.Offset(at), mean.Offset(at)})
+		at, numbers := k*vectorBytes, func(row int) reg.VecVirtual { return loaded(load, rows[row].Offset(k*bytes)) }
+		f.step(cell{accumulator, numbers, y.Offset(at), origin.Offset(at), mean.Offset(at)})
 	}
 	LEAQ(x.Idx(stride, uint8(f.height)), x.Base)
 	LEAQ(y.Idx(stride, uint8(f.height)), y.Base)
@@ -94,4 +112,5 @@ func (f fold) write() {
 	}
 	VZEROUPPER()
 	RET()
+	return name
 }

@@ -34,9 +34,7 @@ func main() {
 	for _, routine := range routines {
 		writeLoop(symbol(routine), routine.Program())
 	}
-	for _, fold := range folds {
-		fold.write()
-	}
+	folds := writeFolds()
 	writeCount()
 	writePrefetch()
 	writeShuffle()
@@ -45,7 +43,7 @@ func main() {
 	}
 	build.Generate()
 
-	if err := cmp.Or(checkRegisters(flag.Lookup("out").Value.String()), writeTable(*table, routines)); err != nil {
+	if err := cmp.Or(checkRegisters(flag.Lookup("out").Value.String()), writeTable(*table, routines, folds)); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -68,15 +66,15 @@ func symbol(routine *kernel.Routine) string {
 	return strings.Join(words, "") + "AVX2"
 }
 
-func writeTable(path string, routines []*kernel.Routine) error {
+func writeTable(path string, routines []*kernel.Routine, folds []string) error {
 	var entries, foldEntries, transposeEntries, declarations bytes.Buffer
 	for _, routine := range routines {
 		fmt.Fprintf(&entries, "%q: %s,\n", routine.Name, symbol(routine))
 		fmt.Fprintf(&declarations, "func %s(n int, dst, a, b, c unsafe.Pointer)\n", symbol(routine))
 	}
 	for _, fold := range folds {
-		fmt.Fprintf(&foldEntries, "%q: %[1]sAVX2,\n", fold.name)
-		fmt.Fprintf(&declarations, "func %sAVX2(%s unsafe.Pointer, steps, stride int)\n", fold.name, foldParams)
+		fmt.Fprintf(&foldEntries, "%q: %[1]sAVX2,\n", fold)
+		fmt.Fprintf(&declarations, "func %sAVX2(%s unsafe.Pointer, steps, stride int)\n", fold, foldParams)
 	}
 	for _, size := range transposedSizes {
 		fmt.Fprintf(&transposeEntries, "%d: %s,\n", size, transposeSymbol(size))
