@@ -46,13 +46,13 @@ func Tensors(folder reduce.Folder, actual, expected *operand.Operand, rule Rule,
 	}
 
 	r.Shape, r.Tolerance = y.Layout.Shape, r.Rule.Tolerance(Narrower(x.DType, y.DType))
-	c := comparison{Folder: folder, Result: &r, kind: Kind{x.DType, y.DType, actual == expected, r.Tolerance}}
+	c := comparison{Folder: folder, Result: &r, kind: Kind{Actual: x.DType, Expected: y.DType, OneTensor: actual == expected, Tolerance: r.Tolerance}}
 	arranger := arrange.Arranger{Engine: folder.Engine}
 	defer arranger.Close()
 	if err := c.align(&arranger, x, y); err != nil {
 		return r, err
 	}
-	c.draw = (want.PictureOfFailure || want.PictureOfMatch) && r.Shape.Count() > 0 && !r.Bytewise
+	c.kind.Picture = (want.PictureOfFailure || want.PictureOfMatch) && r.Shape.Count() > 0 && !r.Bytewise
 	if err = c.judge(want); r.Status == Match && !want.PictureOfMatch {
 		r.Picture = nil
 	}
@@ -89,7 +89,6 @@ type comparison struct {
 	*Result
 	kind Kind
 	job  engine.Job // less its program
-	draw bool
 }
 
 // align makes the job that pairs the elements in C order, whatever the shapes.
@@ -122,7 +121,7 @@ func (c *comparison) judge(want Want) error {
 		stream := source.Pending(t.Storage)
 		storages, streams = append(storages, t.Storage), streams || stream != nil && stream.InPlace == nil
 	}
-	if drawsAnyway := c.draw && want.PictureOfMatch; !streams && !drawsAnyway {
+	if drawsAnyway := c.kind.Picture && want.PictureOfMatch; !streams && !drawsAnyway {
 		if err := source.EachStream(storages, c.SpoolStream); err != nil { // which only checks them
 			return err
 		}
@@ -140,7 +139,7 @@ func (c *comparison) screen(figures bool) (passed bool, err error) {
 	if figures {
 		kind.Tolerance = Tolerance{Bitwise: c.Tolerance.Bitwise}
 	}
-	job.Program, job.Order = kind.Screen(), min(job.Inputs[0].Layout.Order(), job.Inputs[len(job.Inputs)-1].Layout.Order())
+	job.Program, job.Order = screenOf(kind), min(job.Inputs[0].Layout.Order(), job.Inputs[len(job.Inputs)-1].Layout.Order())
 	tallies, err := c.Fold(job, func(int64, [][]byte) {})
 	if _, failed := errors.AsType[*engine.CheckError](err); failed {
 		return false, nil
@@ -155,11 +154,11 @@ func (c *comparison) screen(figures bool) (passed bool, err error) {
 }
 
 func (c *comparison) measure() error {
-	if c.draw {
+	if c.kind.Picture {
 		c.Picture = plot.NewGrid(c.Shape)
 	}
 	m := &measurement{Folder: c.Folder, kind: c.kind, shape: c.Shape, picture: c.Picture}
-	c.job.Program = c.kind.Measure(c.draw)
+	c.job.Program = measureOf(c.kind)
 	tallies, err := c.Fold(c.job, m.take)
 	if err != nil {
 		return err

@@ -22,7 +22,10 @@ type Kind struct {
 	Actual, Expected tensor.DType
 	OneTensor        bool // both sides are the one input
 	Tolerance        Tolerance
+	Picture          bool // Measure gives what one needs
 }
+
+var screenOf, measureOf = kernel.Memo(Kind.Screen), kernel.Memo(Kind.Measure)
 
 // Screen returns the program that stops at the first element that fails.
 func (k Kind) Screen() *kernel.Program {
@@ -49,7 +52,7 @@ type tile struct {
 }
 
 // Measure returns the program that gives a tile.
-func (k Kind) Measure(picture bool) *kernel.Program {
+func (k Kind) Measure() *kernel.Program {
 	p := newPair(k.Actual, k.Expected, k.OneTensor)
 	b := p.Kernel()
 	finite, unequal, failed := p.finite(), p.equal().Not(), p.fails(k.Tolerance)
@@ -81,7 +84,7 @@ func (k Kind) Measure(picture bool) *kernel.Program {
 	if k.Tolerance.Rtol > 0 {
 		b.Output(d.excess(k.Tolerance.Rtol))
 	}
-	if picture {
+	if k.Picture {
 		x, y = p.wide()
 		b.Output(reduce.Size(x))
 		b.Output(reduce.Size(y))
@@ -105,7 +108,7 @@ func (k Kind) tile(out [][]byte) tile {
 	if k.Tolerance.Rtol > 0 {
 		t.excess = next()
 	}
-	if len(out) > 0 {
+	if k.Picture {
 		t.sizes = [2][]float64{next(), next()}
 	}
 	return t

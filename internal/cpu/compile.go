@@ -16,7 +16,7 @@ const (
 	maxBlock = 1024
 )
 
-func newMachine(p *kernel.Program, set *instructionSet, capacity int) *machine {
+func newMachine(p *kernel.Program, set *instructionSet, longestBlock int) *machine {
 	code := p.Code(func(routine string) bool { return set.loops[routine] != nil })
 	c := compiler{
 		machine: &machine{set: set}, regs: p.Regs,
@@ -29,7 +29,7 @@ func newMachine(p *kernel.Program, set *instructionSet, capacity int) *machine {
 		c.release(lastUse, i)
 		c.steps = append(c.steps, c.step(instr))
 	}
-	c.allocate(capacity)
+	c.allocate(longestBlock)
 	if set.prefetch != nil {
 		c.spreadPrefetches()
 	}
@@ -173,12 +173,12 @@ func (c *compiler) step(instr kernel.Instr) step {
 }
 
 // allocate chooses the block length and gives the scratch slots their memory.
-func (c *compiler) allocate(capacity int) {
+func (c *compiler) allocate(longestBlock int) {
 	width := 1
 	for _, s := range c.scratch {
 		width += s.size
 	}
-	c.block = min(max(scratchBytes/width, minBlock), maxBlock, capacity+cacheLine)
+	c.block = min(max(scratchBytes/width, minBlock), longestBlock)
 	c.block -= c.block % cacheLine
 
 	memory := alignedBytes(c.block * width)

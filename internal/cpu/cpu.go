@@ -67,7 +67,10 @@ func countPortable(n int, masks unsafe.Pointer) int {
 }
 
 // Device is the processor at one level.
-type Device struct{ set *instructionSet }
+type Device struct {
+	set    *instructionSet
+	spares spares
+}
 
 // New returns the device with the best level that the processor has, up to limit.
 func New(limit Level) *Device { return &Device{set: best(limit)} }
@@ -91,8 +94,11 @@ var Host = sync.OnceValue(func() *Device {
 func (d *Device) Level() Level { return d.set.level }
 
 // Compile implements kernel.Device.
-func (d *Device) Compile(p *kernel.Program, capacity int) (kernel.Runner, error) {
-	return &runner{program: p, bulk: newMachine(p, d.set, capacity)}, nil
+func (d *Device) Compile(p *kernel.Program, _ int) (kernel.Runner, error) {
+	if r := d.spares.runner(p); r != nil {
+		return r, nil
+	}
+	return &runner{program: p, spares: &d.spares, bulk: newMachine(p, d.set, maxBlock)}, nil
 }
 
 // ReadsInPlace implements kernel.Device.
@@ -100,37 +106,3 @@ func (*Device) ReadsInPlace() bool { return true }
 
 // Close implements kernel.Device.
 func (*Device) Close() error { return nil }
-
-// runner leaves what does not fill a vector to portable loops, so no loop ever
-// touches a byte beyond its buffers.
-type runner struct {
-	program *kernel.Program
-	bulk    *machine
-	tail    *machine // made on demand: few tiles need it, and unfused it is the larger
-}
-
-func (*runner) Buffer(size int) ([]byte, error) { return alignedBytes(size), nil }
-
-func (r *runner) Run(n int, in, out [][]byte, tallies []kernel.Tally) error {
-	clear(tallies)
-	whole := n - n%r.bulk.set.multiple
-	r.bulk.run(0, whole, in, out, tallies)
-	if whole < n {
-		if r.tail == nil {
-			r.tail = newMachine(r.program, portable, r.bulk.set.multiple)
-		}
-		r.tail.run(whole, n, in, out, tallies)
-	}
-	return nil
-}
-
-func (*runner) Close() error { return nil }
-
-const cacheLine = 64
-
-// alignedBytes returns memory in which no vector straddles two cache lines.
-func alignedBytes(size int) []byte {
-	memory := make([]byte, size+cacheLine)
-	skip := -uintptr(unsafe.Pointer(&memory[0])) % cacheLine
-	return memory[skip:][:size]
-}

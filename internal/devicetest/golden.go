@@ -68,11 +68,11 @@ func comparisons(n int) []Case {
 	}
 	var cases []Case
 	for _, pair := range pairs {
-		kind := compare.Kind{Actual: pair[0], Expected: pair[1], Tolerance: compare.Tolerance{Atol: 1, Rtol: 0.25, ULP: new(uint64(3))}}
+		kind := compare.Kind{Actual: pair[0], Expected: pair[1], Picture: true, Tolerance: compare.Tolerance{Atol: 1, Rtol: 0.25, ULP: new(uint64(3))}}
 		name, inputs := fmt.Sprintf("%s/%s", pair[0], pair[1]), Pairs(pair[0], pair[1], n)
 		cases = append(cases,
 			Case{Name: "screen/" + name, Program: kind.Screen(), N: n * n, Inputs: inputs},
-			Case{Name: "measure/" + name, Program: kind.Measure(true), N: n * n, Inputs: inputs, LooseNaN: tensor.Float64})
+			Case{Name: "measure/" + name, Program: kind.Measure(), N: n * n, Inputs: inputs, LooseNaN: tensor.Float64})
 	}
 	return cases
 }

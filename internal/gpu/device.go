@@ -23,7 +23,7 @@ type Device struct {
 	context cuda.Context
 
 	mu      sync.Mutex
-	modules map[*kernel.Program]cuda.Module
+	modules map[string]cuda.Module
 }
 
 // List describes the GPUs, and fails if there is none.
@@ -64,7 +64,7 @@ func Open(driver cuda.Driver, index int) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Device{index: index, context: context, modules: map[*kernel.Program]cuda.Module{}}, nil
+	return &Device{index: index, context: context, modules: map[string]cuda.Module{}}, nil
 }
 
 // Compile implements kernel.Device.
@@ -78,14 +78,15 @@ func (d *Device) Compile(p *kernel.Program, capacity int) (kernel.Runner, error)
 
 // module compiles a program once for all workers.
 func (d *Device) module(p *kernel.Program) (cuda.Module, error) {
+	text := ptx.Compile(p) // the same for each tensor of a collection, though the program may be new
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if module, ok := d.modules[p]; ok {
+	if module, ok := d.modules[text]; ok {
 		return module, nil
 	}
-	module, err := d.context.Load(ptx.Compile(p), ptx.Entry)
+	module, err := d.context.Load(text, ptx.Entry)
 	if err == nil {
-		d.modules[p] = module
+		d.modules[text] = module
 	}
 	return module, err
 }

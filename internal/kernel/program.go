@@ -1,6 +1,9 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // Reg names a value inside a program.
 type Reg int
@@ -47,6 +50,21 @@ type Program struct {
 	Checks          []Check
 	Regs            []Lane // the lane of each register
 	code            []Instr
+}
+
+// Memo returns build, called once for each key. To build and compile a program
+// takes longer than to run it on a small tensor, of which there may be thousands.
+func Memo[Key comparable](build func(Key) *Program) func(Key) *Program {
+	var mu sync.Mutex
+	built := map[Key]*Program{}
+	return func(key Key) *Program {
+		mu.Lock()
+		defer mu.Unlock()
+		if built[key] == nil {
+			built[key] = build(key)
+		}
+		return built[key]
+	}
 }
 
 // IsCopy reports whether its one output is its one input, and it checks nothing.

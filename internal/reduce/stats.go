@@ -43,6 +43,8 @@ func StatsProgram(dtype tensor.DType) *kernel.Program {
 	return b.Kernel().Program()
 }
 
+var statsProgramOf = kernel.Memo(StatsProgram)
+
 // inStoredOrder returns the job that walks t in the order that is cheapest.
 func inStoredOrder(t *source.Tensor, program *kernel.Program) engine.Job {
 	return engine.Job{Program: program, Inputs: []*source.Tensor{t}, Shape: t.Layout.Shape, Order: t.Layout.Order()}
@@ -53,7 +55,7 @@ func (f Folder) Stats(t *source.Tensor) (Stats, error) {
 	var mu sync.Mutex
 	re, im := noMoments, noMoments
 	signed, unsigned := extremes[int64]{math.MaxInt64, math.MinInt64}, extremes[uint64]{math.MaxUint64, 0}
-	tallies, err := f.Fold(inStoredOrder(t, StatsProgram(t.DType)), func(_ int64, out [][]byte) {
+	tallies, err := f.Fold(inStoredOrder(t, statsProgramOf(t.DType)), func(_ int64, out [][]byte) {
 		tileRe, tileIm := f.moments(tensor.Elements[float64](out[0])), noMoments
 		switch t.DType {
 		case tensor.Complex64, tensor.Complex128:
