@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"unsafe"
@@ -13,7 +14,10 @@ const (
 	scratchBytes = 20 << 10
 	// A shorter block spends more on calls than it saves on cache misses.
 	minBlock = 256
-	maxBlock = 1024
+	maxBlock = 2048
+	// inputBytes is about the most of a block's inputs that its steps can fetch without waiting.
+	inputBytes    = 8 << 10
+	prefetchBytes = 16 * cacheLine
 )
 
 func newMachine(p *kernel.Program, set *instructionSet, longestBlock int) *machine {
@@ -178,7 +182,11 @@ func (c *compiler) allocate(longestBlock int) {
 	for _, s := range c.scratch {
 		width += s.size
 	}
-	c.block = min(max(scratchBytes/width, minBlock), longestBlock)
+	inputs := 0
+	for _, input := range c.inputs {
+		inputs += input.size
+	}
+	c.block = min(max(min(scratchBytes/width, inputBytes/max(inputs, 1)), minBlock), longestBlock)
 	c.block -= c.block % cacheLine
 
 	memory := alignedBytes(c.block * width)
@@ -206,12 +214,14 @@ func (c *compiler) spreadPrefetches() {
 			sure = append(sure, s)
 		}
 	}
+	var parts []prefetch
 	for _, input := range c.inputs {
-		lines := c.block * input.size / cacheLine
-		for i, s := range sure {
-			if from, to := lines*i/len(sure), lines*(i+1)/len(sure); from < to {
-				s.ahead = append(s.ahead, prefetch{input.slot, (to - from) * cacheLine, uintptr((lines + from) * cacheLine)})
-			}
+		for at, bytes := 0, c.block*input.size; at < bytes; at += prefetchBytes {
+			parts = append(parts, prefetch{input.slot, min(prefetchBytes, bytes-at), uintptr(bytes + at)})
 		}
+	}
+	slices.SortStableFunc(parts, func(a, b prefetch) int { return cmp.Compare(a.offset, b.offset) })
+	for i, s := range sure {
+		s.ahead = parts[len(parts)*i/len(sure) : len(parts)*(i+1)/len(sure)]
 	}
 }

@@ -85,3 +85,23 @@ func TestLoopWithKnownTripsIsUnrolled(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestIdentitiesOfIntegers(t *testing.T) {
+	for name, c := range map[string]struct {
+		build func(x Value) Value
+		want  []string
+	}{
+		"nothing":        {func(x Value) Value { return x.Add(x.Int(0)).Mul(x.Int(1)).Xor(x.Int(0)).Fit(I64).Fit(I32) }, nil},
+		"0 comes first":  {func(x Value) Value { return x.Int(0).Sub(x) }, []string{"sub_i32"}},
+		"and of not":     {func(x Value) Value { return x.Not().And(x.Int(1)) }, []string{"andnot_i32"}},
+		"and of xor":     {func(x Value) Value { return x.Xor(x.Int(1)).And(x) }, []string{"xor_i32", "and_i32"}},
+		"narrowed first": {func(x Value) Value { return x.Fit(I8).Fit(I32) }, []string{"narrow_i32_i8", "extend_i8_i32"}},
+		"narrowed less":  {func(x Value) Value { return x.Fit(I8).Fit(I32).Fit(I16) }, []string{"narrow_i32_i8", "extend_i8_i32", "narrow_i32_i16"}},
+	} {
+		b := NewBuilder()
+		b.Output(c.build(b.Input(I32)))
+		if got := steps(b.Program(), nil); !slices.Equal(got, c.want) || b.Program().IsCopy() != (got == nil) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}

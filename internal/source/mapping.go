@@ -17,6 +17,8 @@ const (
 	// mostResident is how far apart, in bytes, the pages that a Mapping keeps may
 	// be. To drop them interrupts every core.
 	mostResident = 8 << 20
+	// mostSpread is how many times the Cost of reading a view its span may be, for mapping to pay.
+	mostSpread = 4
 )
 
 // Mapping is a view of a file, read straight from the page cache. That saves the
@@ -29,6 +31,7 @@ type Mapping struct {
 	data  []byte        // the part of those that the view lies in
 	view  tensor.Layout // in data
 	size  int64         // of an element
+	step  int64         // so many elements span little enough to be resident
 
 	mu       sync.Mutex
 	from, to int64 // the elements that have been asked for since the pages were dropped
@@ -47,8 +50,12 @@ func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
 	if handle == nil || !handle.IsOpen() || t.BigEndian || (to-from)*size < leastMapped {
 		return nil
 	}
-	if from, to := view.Slice(tensor.Runs(view.Shape, elements).Box(0)).Bounds(); (to-from)*size > mostResident/2 {
+	part := func() tensor.Layout { return view.Slice(tensor.Runs(view.Shape, elements).Box(0)) }
+	if float64(spanOf(part())*size) > mostSpread*t.Cost(part()) {
 		return nil
+	}
+	for spanOf(part())*size > mostResident/2 {
+		elements /= 2
 	}
 	first := in.start + from*size
 	start := first - first%int64(os.Getpagesize())
@@ -57,7 +64,12 @@ func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
 		return nil
 	}
 	view.Offset -= from
-	return &Mapping{file: handle.file, in: in, bytes: bytes, start: start, data: bytes[first-start:], view: view, size: size}
+	return &Mapping{file: handle.file, in: in, bytes: bytes, start: start, data: bytes[first-start:], view: view, size: size, step: elements}
+}
+
+func spanOf(view tensor.Layout) int64 {
+	from, to := view.Bounds()
+	return to - from
 }
 
 // Run returns the view's elements from the start'th on, in C order, and as many as
@@ -69,12 +81,13 @@ func (m *Mapping) Run(r *Reader, start int64, buffer []byte) []byte {
 		m.use(start, end)
 		return m.data[start*m.size : end*m.size : end*m.size]
 	}
-	dst := buffer
-	for _, box := range m.view.Shape.Cover(start, end) {
-		part := m.view.Slice(box)
-		m.use(part.Bounds())
-		r.copier.Copy(int(m.size), dst, tensor.Dense(box.Shape, tensor.C), m.data, part)
-		dst = dst[box.Shape.Count()*m.size:]
+	for dst := buffer; start < end; start += m.step {
+		for _, box := range m.view.Shape.Cover(start, min(start+m.step, end)) {
+			part := m.view.Slice(box)
+			m.use(part.Bounds())
+			r.copier.Copy(int(m.size), dst, tensor.Dense(box.Shape, tensor.C), m.data, part)
+			dst = dst[box.Shape.Count()*m.size:]
+		}
 	}
 	return buffer
 }

@@ -119,3 +119,29 @@ func TestSwapBytesAtEveryLength(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkCopy(b *testing.B) {
+	image := tensor.Dense(tensor.Shape{64, 64, 3}, tensor.C)
+	for _, c := range []struct {
+		name string
+		from tensor.Layout
+	}{
+		{"transpose", tensor.Dense(tensor.Shape{120, 120}, tensor.Fortran)},
+		{"to-planes", image.Permuted([]int{2, 0, 1})},
+		{"from-planes", tensor.Dense(tensor.Shape{3, 64, 64}, tensor.C).Permuted([]int{1, 2, 0})},
+		{"reverse-channels", tensor.Layout{Shape: image.Shape, Strides: []int64{192, 3, -1}, Offset: 2}},
+		{"repeat", tensor.Dense(tensor.Shape{64, 64, 1}, tensor.C).BroadcastTo(image.Shape)},
+	} {
+		for size := 1; size <= 16; size *= 2 {
+			b.Run(fmt.Sprint(c.name, "/", size), func(b *testing.B) {
+				var copier Copier
+				bytes, to := c.from.Shape.Count()*int64(size), tensor.Dense(c.from.Shape, tensor.C)
+				dst, src := make([]byte, bytes), make([]byte, bytes)
+				b.SetBytes(bytes)
+				for b.Loop() {
+					copier.Copy(size, dst, to, src, c.from)
+				}
+			})
+		}
+	}
+}
