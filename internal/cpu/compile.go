@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"cmp"
 	"encoding/binary"
 	"slices"
 	"unsafe"
@@ -16,8 +15,7 @@ const (
 	minBlock = 256
 	maxBlock = 2048
 	// inputBytes is about the most of a block's inputs that its steps can fetch without waiting.
-	inputBytes    = 8 << 10
-	prefetchBytes = 16 * cacheLine
+	inputBytes = 8 << 10
 )
 
 func newMachine(p *kernel.Program, set *instructionSet, longestBlock int) *machine {
@@ -200,28 +198,5 @@ func (c *compiler) allocate(longestBlock int) {
 				copy(block[filled:], block[:filled])
 			}
 		}
-	}
-}
-
-// spreadPrefetches shares the next block's inputs out among the steps that every
-// block takes. Otherwise the first step would wait for memory, and memory for the rest.
-func (c *compiler) spreadPrefetches() {
-	var sure []*step
-	for at := 0; at < len(c.steps); at++ {
-		if s := &c.steps[at]; s.kind == kernel.JumpIfNone {
-			at = s.operand
-		} else if s.kind == kernel.Apply {
-			sure = append(sure, s)
-		}
-	}
-	var parts []prefetch
-	for _, input := range c.inputs {
-		for at, bytes := 0, c.block*input.size; at < bytes; at += prefetchBytes {
-			parts = append(parts, prefetch{input.slot, min(prefetchBytes, bytes-at), uintptr(bytes + at)})
-		}
-	}
-	slices.SortStableFunc(parts, func(a, b prefetch) int { return cmp.Compare(a.offset, b.offset) })
-	for i, s := range sure {
-		s.ahead = parts[len(parts)*i/len(sure) : len(parts)*(i+1)/len(sure)]
 	}
 }

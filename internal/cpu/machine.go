@@ -28,12 +28,6 @@ type step struct {
 	ahead   []prefetch
 }
 
-// prefetch is bytes of an input that a later block will need.
-type prefetch struct {
-	slot, size int
-	offset     uintptr // from the slot
-}
-
 // window is the slot of an input or output.
 type window struct{ slot, size int }
 
@@ -58,12 +52,12 @@ func (m *machine) runBlock(start, n int, tallies []kernel.Tally) {
 	slots := m.slots
 	for at := 0; at < len(m.steps); at++ {
 		s := &m.steps[at]
+		for _, part := range s.ahead {
+			m.set.prefetch(uintptr(slots[part.slot])+part.offset, part.size)
+		}
 		a := slots[s.args[0]]
 		switch s.kind {
 		case kernel.Apply:
-			for _, part := range s.ahead {
-				m.set.prefetch(uintptr(slots[part.slot])+part.offset, part.size)
-			}
 			s.loop(n, slots[s.dst], a, slots[s.args[1]], slots[s.args[2]])
 		case kernel.Move:
 			copy(bytesAt(slots[s.dst], n*s.size), bytesAt(a, n*s.size))

@@ -2,14 +2,17 @@ package engine
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tensorctl/internal/convert"
 	"tensorctl/internal/cpu"
@@ -148,29 +151,35 @@ func TestThreadsChangeNeitherTalliesNorTheFirstFailure(t *testing.T) {
 	}
 }
 
+func inFile(t *testing.T, data []byte) (path string, _ source.Extent) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), "big")
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = file.Close() })
+	info, err := file.Stat()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path, source.NewHandle(path, file, info).Extent("big")
+}
+
 // A file this large is mapped where the system allows, so a missing page
 // faults and a missing end of the last page reads as zeros.
 func TestLargeFileWholeOrShrinking(t *testing.T) {
 	const count = 6_000_000
 	for _, keep := range []int64{2 * count, 2*count - 2, 4096} {
 		job, data := narrowing(convert.Wrap, count, count/2)
-		path := filepath.Join(t.TempDir(), "big")
-		if err := os.WriteFile(path, data, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		info, err := file.Stat()
-		if err != nil {
-			t.Fatal(err)
-		}
-		job.Inputs[0].Storage = source.NewHandle(path, file, info).Extent("big")
+		path, stored := inFile(t, data)
+		job.Inputs[0].Storage = stored
 		sink := collect(job)
 		sink.onTake = func() { _ = os.Truncate(path, keep) }
-		_, err = Engine{Device: cpu.New(cpu.AVX2), Threads: 3}.Run(job, sink)
-		_ = file.Close()
+		_, err := Engine{Device: cpu.New(cpu.AVX2), Threads: 3}.Run(job, sink)
 
 		if keep < 2*count {
 			if err == nil || !strings.HasPrefix(err.Error(), "big: the file shrank") {
@@ -178,6 +187,69 @@ func TestLargeFileWholeOrShrinking(t *testing.T) {
 			}
 		} else if err != nil || bytes.Count(sink.data[0][count/2:], []byte{300 % 256}) != count/2 {
 			t.Errorf("the whole file gave wrong data or %v", err)
+		}
+	}
+}
+
+// Each element of the file is its own place there. It is long enough for pages to be dropped.
+func TestViewsOfAMappedFile(t *testing.T) {
+	const count, skipped = 3 << 20, 4100
+	data := make([]byte, skipped+4*count)
+	for i := range count {
+		binary.LittleEndian.PutUint32(data[skipped+4*i:], uint32(i))
+	}
+	path, file := inFile(t, data)
+	copyOf := func(view tensor.Layout) Job {
+		input := &source.Tensor{DType: tensor.Uint32, Layout: view, Storage: file.From(skipped)}
+		return Job{Program: convert.Copy(tensor.Uint32), Inputs: []*source.Tensor{input}, Shape: view.Shape}
+	}
+	e := Engine{Device: cpu.New(cpu.AVX2), Threads: 3, Progress: new(Progress)}
+	backwards := tensor.Layout{Shape: tensor.Shape{count / 7}, Strides: []int64{-7}, Offset: count - 1}
+	for _, view := range []tensor.Layout{
+		backwards,
+		{Shape: tensor.Shape{600_001}, Strides: []int64{1}, Offset: count - 600_001},
+		{Shape: tensor.Shape{3, 3, 70_001}, Strides: []int64{1 << 20, 1, 3}, Offset: 5},
+		{Shape: tensor.Shape{1024, 100}, Strides: []int64{3072, 1}, Offset: 2972},
+		{Shape: tensor.Shape{count / 64, 3}, Strides: []int64{64, 0}},
+	} {
+		job := copyOf(view)
+		sink := collect(job)
+		r := &run{Engine: e, job: job, sink: sink}
+		if err := errors.Join(r.compute(), r.close()); err != nil || r.feeds[0].access != mapped && runtime.GOOS == "linux" {
+			t.Errorf("%+v: got %v, with access %d", view, err, r.feeds[0].access)
+		}
+		for flat, got := range tensor.Elements[uint32](sink.data[0]) {
+			if want := view.At(view.Shape.Unravel(int64(flat))); int64(got) != want {
+				t.Fatalf("%+v: element %d is %d, want %d", view, flat, got, want)
+			}
+		}
+	}
+
+	sink := collect(copyOf(backwards))
+	sink.onTake = func() { _ = os.Truncate(path, skipped) }
+	if _, err := e.Run(copyOf(backwards), sink); err == nil || !strings.HasPrefix(err.Error(), "big: the file shrank") {
+		t.Errorf("cut short: got %v", err)
+	}
+}
+
+func TestCommitsStopAtTheFirstThatFails(t *testing.T) {
+	for threads := 1; threads <= 8; threads++ {
+		var committed []int64
+		job, _ := narrowing(convert.Wrap, 10000, 0)
+		e := Engine{Device: cpu.New(cpu.AVX2), Threads: threads, Limits: Limits{Tile: 200, Workers: 1 << 20}}
+		_, err := e.FoldInOrder(job, 0, func(start int64, _ [][]byte) func() error {
+			if start%300 == 0 {
+				time.Sleep(time.Millisecond) // so that later tiles are ready first
+			}
+			return func() error {
+				if committed = append(committed, start); start >= 500 {
+					return fmt.Errorf("at %d", start)
+				}
+				return nil
+			}
+		})
+		if fmt.Sprint(committed, err) != "[0 100 200 300 400 500] at 500" {
+			t.Errorf("%d threads: committed %v, and got %v", threads, committed, err)
 		}
 	}
 }
