@@ -19,7 +19,7 @@ type joined struct {
 
 type gatherer struct {
 	Reader
-	part, whole []byte
+	group, whole []byte
 }
 
 // Join returns the bytes, little-endian and in C order, of tensors of one dtype
@@ -46,39 +46,67 @@ func (j *joined) Fill(dst []byte, offset int64) error {
 		return j.gather(g, dst, start, end)
 	}
 	// Seen as a smaller dtype, the run may start or end inside an element.
-	g.whole = resized(g.whole, (end-start)*j.size)
+	g.whole = slices.Grow(g.whole[:0], len(dst)+2*int(j.size))[:(end-start)*j.size]
 	err := j.gather(g, g.whole, start, end)
 	copy(dst, g.whole[offset%j.size:])
 	return err
 }
 
-func resized(buffer []byte, size int64) []byte { return slices.Grow(buffer[:0], int(size))[:size] }
-
 func (j *joined) gather(g *gatherer, dst []byte, start, end int64) error {
 	// A box is within one row, or is whole rows, so its share of a part is a run.
 	for _, box := range j.matrix.Cover(start, end) {
-		row, rows, left, width := box.Start[0], box.Shape[0], box.Start[1], box.Shape[1]
-		first, _ := slices.BinarySearch(j.edges, left+1)
-		for i := first - 1; j.edges[i] < left+width; i++ {
-			from, to := max(j.edges[i], left), min(j.edges[i+1], left+width)
-			if from == to {
-				continue
-			}
-			share, place := tensor.Shape{rows, to - from}, dst[(from-left)*j.size:]
-			into := place
-			if rows > 1 {
-				g.part = resized(g.part, share.Count()*j.size)
-				into = g.part
-			}
-			part, at := j.parts[i], row*(j.edges[i+1]-j.edges[i])+from-j.edges[i]
-			if err := g.ReadRun(part, part.Layout, at, into[:share.Count()*j.size]); err != nil {
-				return err
-			}
-			if rows > 1 {
-				g.copier.Copy(int(j.size), place, tensor.Layout{Shape: share, Strides: []int64{width, 1}}, into, tensor.Dense(share, tensor.C))
-			}
+		var err error
+		if box.Shape[0] == 1 {
+			err = j.gatherRow(g, dst, box)
+		} else {
+			err = j.gatherRows(g, dst, box.Start[0], box.Shape[0])
+		}
+		if err != nil {
+			return err
 		}
 		dst = dst[box.Shape.Count()*j.size:]
+	}
+	return nil
+}
+
+func (j *joined) width(part int) int64 { return j.edges[part+1] - j.edges[part] }
+
+// read fills dst from a part, from its start'th element on.
+func (j *joined) read(g *gatherer, part int, start int64, dst []byte) error {
+	if len(dst) == 0 {
+		return nil
+	}
+	return g.ReadRun(j.parts[part], j.parts[part].Layout, start, dst)
+}
+
+func (j *joined) gatherRow(g *gatherer, dst []byte, box tensor.Box) error {
+	row, left, right := box.Start[0], box.Start[1], box.Start[1]+box.Shape[1]
+	after, _ := slices.BinarySearch(j.edges, left+1)
+	for i := after - 1; j.edges[i] < right; i++ {
+		from, to := max(j.edges[i], left), min(j.edges[i+1], right)
+		if err := j.read(g, i, row*j.width(i)+from-j.edges[i], dst[(from-left)*j.size:(to-left)*j.size]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gatherRows puts neighbours of one width in place together, since narrow ones are then a transposition.
+func (j *joined) gatherRows(g *gatherer, dst []byte, row, rows int64) error {
+	for i := 0; i < len(j.parts); {
+		first, width := i, j.width(i)
+		share := rows * width * j.size
+		for g.group = g.group[:0]; i == first || i < len(j.parts) && j.width(i) == width && int64(len(g.group))+share <= scratchBytes; i++ {
+			g.group = slices.Grow(g.group, int(share))[:len(g.group)+int(share)]
+			if err := j.read(g, i, row*width, g.group[int64(i-first)*share:]); err != nil {
+				return err
+			}
+		}
+		if width > 0 {
+			from := tensor.Dense(tensor.Shape{int64(i - first), rows, width}, tensor.C).Permuted([]int{1, 0, 2})
+			to := tensor.Layout{Shape: from.Shape, Strides: []int64{j.matrix[1], width, 1}, Offset: j.edges[first]}
+			g.copier.Copy(int(j.size), dst, to, g.group, from)
+		}
 	}
 	return nil
 }
