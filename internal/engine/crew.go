@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"time"
 )
 
 // crew hands numbered tasks to workers in order. After a failure it starts no
@@ -45,7 +46,7 @@ func (r *run) each(n int64, do func(*worker, task) error) error {
 				t.fail(err)
 			}
 			// If it slept with a task in hand, the others would soon have to wait for it.
-			w.freeOutputs()
+			w.freeOutputs(r.sink)
 		}
 	}
 	var helpers sync.WaitGroup
@@ -137,9 +138,12 @@ func (t task) committed() bool {
 	return t.crew.nextCommit > t.index
 }
 
-// awaitCommit returns when the task is committed or abandoned.
-func (t task) awaitCommit() {
-	if t.crew != nil {
-		_ = t.await(&t.crew.nextCommit, t.index+1) // the crew keeps the cause
+// awaitCommit returns when the task is committed or abandoned. For so long it stays awake.
+func (t task) awaitCommit(awake time.Duration) {
+	for start := time.Now(); !t.committed(); runtime.Gosched() {
+		if time.Since(start) >= awake {
+			_ = t.await(&t.crew.nextCommit, t.index+1) // the crew keeps the cause
+			return
+		}
 	}
 }

@@ -60,6 +60,8 @@ type Sink interface {
 	Lead() int64
 	// Holds returns about how many bytes it keeps for each element that awaits its commit.
 	Holds() int64
+	// Prompt reports whether a commit only writes to a file, and so waits for no other process.
+	Prompt() bool
 }
 
 // Progress counts a job's work in bytes. Any goroutine may watch it.

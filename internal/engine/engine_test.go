@@ -44,6 +44,8 @@ func (c *collector) Lead() int64 { return c.lead }
 
 func (c *collector) Holds() int64 { return 0 }
 
+func (c *collector) Prompt() bool { return c.lead%2 == 0 }
+
 func (c *collector) Take(start int64, out [][]byte) (func() error, error) {
 	c.onTake()
 	for i, data := range out {

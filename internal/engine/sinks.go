@@ -48,3 +48,4 @@ type sinkFunc struct {
 func (s sinkFunc) Take(start int64, out [][]byte) (func() error, error) { return s.take(start, out) }
 func (s sinkFunc) Holds() int64                                         { return s.holds }
 func (sinkFunc) Lead() int64                                            { return 0 }
+func (sinkFunc) Prompt() bool                                           { return false }

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/source"
@@ -53,11 +54,16 @@ func (w *worker) do(r *run, t tile, task task) error {
 func (r *run) readsIntoOutput() bool { return r.job.Program.IsCopy() && r.feeds[0].access != periodic }
 
 // freeOutputs returns when out can be filled again, or the job has failed.
-func (w *worker) freeOutputs() {
-	if !w.out.holder.committed() {
-		w.out, w.spare = w.spare, w.out
-		w.out.holder.awaitCommit()
+func (w *worker) freeOutputs(sink Sink) {
+	if w.out.holder.committed() {
+		return
 	}
+	var awake time.Duration
+	if sink.Prompt() {
+		awake = 200 * time.Microsecond // a few writes, each of which is quicker than to wake up
+	}
+	w.out, w.spare = w.spare, w.out
+	w.out.holder.awaitCommit(awake)
 }
 
 func (w *worker) makeOutputs(r *run) error {

@@ -138,7 +138,7 @@ func (c container) writeNPZ() error {
 		var unfilled error // which is named already
 		err := archive.Add(m.zipName(), c.options.Compress, func(w io.Writer) error {
 			o := newOutput(c.name, c.options, m)
-			o.stream = w
+			o.stream, o.prompt = w, !c.options.Compress && c.anywhere() != nil
 			unfilled = o.fill(m)
 			return unfilled
 		})

@@ -47,6 +47,7 @@ type Output struct {
 	anywhere io.WriterAt  // set if tiles can be written in any order
 	printer  *text.Writer // set for text
 	terminal bool
+	prompt   bool
 }
 
 // Write writes one tensor. A file appears only if that succeeds.
@@ -91,6 +92,8 @@ func (d *destination) write(options Options, t Tensor) error {
 		if err := d.reserve(o.size); err != nil {
 			return err
 		}
+	} else if file := stdio.RegularFile(d.writer); file != nil {
+		o.stream, o.prompt = &growing{file: file, left: o.size}, true
 	}
 	return o.fill(t)
 }
@@ -132,6 +135,9 @@ func (o *Output) Holds() int64 {
 	}
 	return 8 + 8*o.element.Size // digits and punctuation, in a buffer that grows by doubling
 }
+
+// Prompt implements engine.Sink.
+func (o *Output) Prompt() bool { return o.prompt }
 
 // Take implements engine.Sink.
 func (o *Output) Take(start int64, out [][]byte) (commit func() error, err error) {

@@ -1,5 +1,5 @@
-// Package stdio deals with what a stream may be connected to: a terminal or a
-// pipe; and with how many may be open.
+// Package stdio deals with what a stream may be connected to: a terminal, a pipe
+// or a file; and with how many may be open.
 package stdio
 
 import (
@@ -28,4 +28,14 @@ func Width(w io.Writer) int {
 		}
 	}
 	return 80
+}
+
+// RegularFile returns w if it is one, and otherwise nil.
+func RegularFile(w io.Writer) *os.File {
+	if file, ok := w.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return file
+		}
+	}
+	return nil
 }
