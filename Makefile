@@ -4,6 +4,8 @@ CUDA_HOME ?= /usr/local/cuda
 PTXAS_ARCH ?= sm_75
 # TAGS=nocuda gives a static binary with no GPU support.
 TAGS ?=
+# PYTHON, for the benchmarks, has what bench/requirements.txt lists.
+PYTHON ?= python3
 
 toolkit = $(firstword $(wildcard $(CUDA_HOME)/targets/*-linux) $(CUDA_HOME))
 with_cu = CGO_ENABLED=1 \
@@ -11,7 +13,7 @@ with_cu = CGO_ENABLED=1 \
 	CGO_LDFLAGS="-L$(toolkit)/lib/stubs -L$(toolkit)/lib64/stubs"
 with_stub = LD_LIBRARY_PATH="$(CURDIR)/bin/stub"
 
-.PHONY: build install cuda test test-race test-arm64 accuracy test-cuda test-gpu gpu-status lint lint-cuda generate clean
+.PHONY: build install cuda test test-race test-arm64 accuracy bench bench-kernels bench-jobs bench-scale bench-sweep test-cuda test-gpu gpu-status lint lint-cuda generate clean
 
 build:
 	CGO_ENABLED=0 go build -tags '$(TAGS)' -o bin/tensorctl ./cmd/tensorctl
@@ -38,6 +40,18 @@ test-arm64:
 # The figures in docs/numerics.md. It takes about an hour of processor time.
 accuracy:
 	go test -count=1 -timeout 0 -v ./internal/accuracy -thorough
+
+# The figures in docs/performance.md, but for the sweep, which takes half an hour.
+bench: bench-kernels bench-jobs bench-scale
+
+bench-kernels:
+	go test -p 1 -run '^$$' -bench . -benchtime 50ms ./internal/cpu ./internal/strided
+
+bench-jobs: build
+	$(PYTHON) -B bench/jobs.py --chart bin/speed.svg
+
+bench-scale bench-sweep: bench-%: build
+	$(PYTHON) -B bench/$*.py
 
 # All that can be checked of CUDA with a toolkit but no GPU.
 test-cuda: cuda

@@ -1,0 +1,199 @@
+"""Times whole jobs, file to file, against NumPy, PyTorch and numexpr.
+
+    python bench/jobs.py [PATTERN] [--chart FILE.svg]
+
+It prints the tables of docs/performance.md. PATTERN is a regular expression for the commands to time.
+"""
+import argparse
+import glob
+import os
+import re
+
+import ml_dtypes
+import numexpr
+import numpy as np
+import safetensors.numpy
+import safetensors.torch
+import torch
+
+import chart
+from harness import BARE, OURS, Job, lead, load, peak_memory, remove, scratch, stored
+
+ROUNDS = 11
+SQUARE, BATCH = (8192, 8192), (446, 224, 224, 3)  # each 256 MiB of float32
+
+
+def save_tree(path, arrays):
+    os.mkdir(path)
+    for i, array in enumerate(arrays):
+        np.save(f"{path}/{i:05}.npy", array)
+
+
+def noise(*shape):
+    return lambda rng: rng.standard_normal(shape, "f4")
+
+
+def small_tensors(_):
+    rng = np.random.default_rng(0)  # the same for both trees
+    return [rng.standard_normal((16, 1 + i % 64), "f4") for i in range(10000)]
+
+
+# How to make and save each file that a command may name.
+FILES = {
+    "a.npy": [noise(*SQUARE)],
+    "b.npy": [noise(*SQUARE)],
+    "row.npy": [noise(SQUARE[1])],
+    "fortran.npy": [lambda rng: noise(*SQUARE)(rng).T],
+    "near.npy": [lambda _: np.nextafter(load(have("a.npy")), np.float32(0))],
+    "positive.npy": [lambda rng: 0.1 + 9 * rng.random(SQUARE, "f4")],
+    "images.npy": [lambda rng: rng.random(BATCH, "f4")],
+    "pixels.npy": [lambda rng: rng.integers(0, 256, BATCH, "u1")],
+    "rgb.npy": [lambda rng: rng.random(3, "f4")],
+    "vectors.npy": [noise(131072, 512)],
+    "stored.npz": [noise(*SQUARE), np.savez],
+    "deflated.npz": [noise(4096, 4096), np.savez_compressed],
+    "small.npy": [noise(2048, 4096)],
+    "model.safetensors": [lambda rng: {f"w{i}": noise(1024, 1024)(rng) for i in range(64)}, lambda path, all: safetensors.numpy.save_file(all, path)],
+    "shards": [lambda rng: rng.integers(0, 50000, (5000, 13000), "i4"), save_tree],
+    "got": [small_tensors, save_tree],
+    "golden": [small_tensors, save_tree],
+    "long.txt": [noise(250000, 16), np.savetxt],
+    "short.txt": [noise(500000, 16), lambda path, x: np.savetxt(path, x, "%.4f")],
+    "integers.txt": [lambda rng: rng.integers(0, 50000, (500000, 16)), lambda path, x: np.savetxt(path, x, "%d")],
+}
+
+
+def have(path):
+    return stored(path, *FILES[path])
+
+
+def files_of(command):
+    return [word for word in re.split("[ =]", command) if word in FILES]
+
+
+def job(command, numpy, pytorch=None, formula=None, **options):
+    """Each peer is given the .npy files that the command names, mapped. A formula calls them x and y."""
+    def arrays():
+        return [load(path) for path in files_of(command)]
+
+    def with_pytorch(_):
+        result = pytorch(*map(torch.from_numpy, arrays()))
+        if not isinstance(result, torch.Tensor):
+            return result
+        return result.view(torch.int16).numpy() if result.dtype == torch.bfloat16 else result.numpy()
+
+    peers = {"NumPy": lambda _: numpy(*arrays())}
+    if pytorch:
+        peers["PyTorch"] = with_pytorch
+    if formula:
+        finish = np.asarray if options.get("output", True) else np.all
+        peers["numexpr"] = lambda _: finish(numexpr.evaluate(formula, dict(zip("xy", arrays())), order="C"))
+    return Job(command, peers, **options)
+
+
+def arithmetic(command, formula):
+    function = eval("lambda x, y: " + formula)
+    return job(command, function, function, formula)
+
+
+def normalise(x, mean):
+    x = x.astype("f4")
+    x /= 255
+    x -= mean
+    x /= 0.226
+    return x.astype("f2")
+
+
+HEADLINE = {
+    "add": arithmetic("add a.npy b.npy", "x + y"),
+    "add a row": arithmetic("add a.npy row.npy", "x + y"),
+    "scale by RGB": arithmetic("mul images.npy rgb.npy", "x * y"),
+    "add, Fortran order": arithmetic("add a.npy fortran.npy", "x + y"),
+    "to float16": job("convert a.npy -t f16", lambda x: x.astype("f2"), torch.Tensor.half),
+    "to bfloat16": job("convert a.npy -t bf16", lambda x: x.astype(ml_dtypes.bfloat16), torch.Tensor.bfloat16),
+    "uint8 to float32": job("convert pixels.npy -t f32", lambda x: x.astype("f4"), torch.Tensor.float),
+    "arange": job("arange 33554432", lambda: np.arange(1 << 25), lambda: torch.arange(1 << 25)),
+    "exp": job("exp a.npy", np.exp, torch.exp, "exp(x)"),
+    "pow": arithmetic("pow positive.npy b.npy", "x ** y"),
+    "normalise images": job("eval '(f32(x)/255-m)/0.226' x=pixels.npy m=rgb.npy -t f16", normalise,
+                            lambda x, mean: x.float().div_(255).sub_(mean).div_(0.226).half()),
+    "NHWC to NCHW": job("transpose images.npy --axes 0,3,1,2", lambda x: x.transpose(0, 3, 1, 2).copy(),
+                        lambda x: x.permute(0, 3, 1, 2).contiguous()),
+    "compare": job("compare near.npy a.npy --rtol 1e-5", lambda x, y: np.allclose(x, y, rtol=1e-5, atol=0),
+                   lambda x, y: torch.allclose(x, y, rtol=1e-5, atol=0), "abs(x - y) <= 1e-5 * abs(y)", output=None),
+    "stats": job("stats a.npy", lambda x: (x.min(), x.max(), x.mean(), x.std()), lambda x: (x.aminmax(), torch.std_mean(x)), output=None),
+}
+
+
+def tree(path):
+    return map(np.load, sorted(glob.glob(path + "/*.npy")))
+
+
+def to_bfloat16(path):
+    model = safetensors.torch.load_file("model.safetensors")
+    safetensors.torch.save_file({name: weights.bfloat16() for name, weights in model.items()}, path)
+
+
+PREPROCESSING = [
+    job("reduce mean pixels.npy --axis 0,1,2", lambda x: x.mean((0, 1, 2))),
+    job("reduce std pixels.npy --axis 0,1,2", lambda x: x.std((0, 1, 2))),
+    job("reduce norm vectors.npy --axis 1", lambda x: np.linalg.norm(x, axis=1)),
+    job("reduce sum a.npy --axis 0", lambda x: x.sum(0)),
+    job("reduce max a.npy --axis 0", lambda x: x.max(0)),
+    job("transpose a.npy", lambda x: x.T.copy()),
+    job("transpose pixels.npy --axes 0,3,1,2", lambda x: x.transpose(0, 3, 1, 2).copy()),
+    Job("concat shards -t u16", {"NumPy": lambda _: np.concatenate([*tree("shards")]).astype("u2")}),
+    Job("stack shards --axis 1", {"NumPy": lambda _: np.stack([*tree("shards")], 1)}),
+    Job("compare got golden", {"NumPy": lambda _: all(map(np.array_equal, tree("got"), tree("golden")))}, output=None),
+    Job("convert stored.npz", {"NumPy": lambda _: np.load("stored.npz")["arr_0"]}),
+    Job("convert deflated.npz", {"NumPy": lambda _: np.load("deflated.npz")["arr_0"]}),
+    Job("convert a.npy", {"NumPy": lambda path: np.savez(path, load("a.npy"))}, output="out.npz"),
+    Job("convert small.npy --compress", {"NumPy": lambda path: np.savez_compressed(path, load("small.npy"))}, output="out.npz"),
+    Job("convert model.safetensors -t bf16", {"PyTorch": to_bfloat16}, output="out.safetensors"),
+    Job("from-text long.txt", {"NumPy": lambda _: np.loadtxt("long.txt")}),
+    Job("from-text short.txt", {"NumPy": lambda _: np.loadtxt("short.txt")}),
+    Job("from-text integers.txt", {"NumPy": lambda _: np.loadtxt("integers.txt", "i8")}),
+]
+
+
+def measure(job, with_write=False):
+    """Returns the times, and the cells from the lead on."""
+    for path in files_of(job.command):
+        have(path)
+    memory = peak_memory(job.command + (f" -o {job.output}" if job.output else ""))
+    remove(job.output or "")
+    best = job.race(ROUNDS, bare=with_write and bool(job.output))
+    return best, [f"{lead(best):.1f}x", f"{memory:.0f} MiB"]
+
+
+def row(job, best, who, rest):
+    output = f" -o {job.output}" if job.output not in (None, "out.npy") else ""
+    times = [f"{best[name] * 1e3:.0f}" if name in best else "" for name in who]
+    print("| " + " | ".join([f"`{job.command}{output}`", *times, *rest]) + " |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("pattern", nargs="?", default="")
+    parser.add_argument("--chart", type=os.path.abspath)
+    arguments = parser.parse_args()
+    bars = []
+    with scratch():
+        print("| Job | tensorctl | NumPy | PyTorch | numexpr | Only writing | Lead | Peak memory |\n|---|--:|--:|--:|--:|--:|--:|--:|")
+        for name, job in HEADLINE.items():
+            if re.search(arguments.pattern, job.command):
+                best, rest = measure(job, with_write=True)
+                row(job, best, [OURS, "NumPy", "PyTorch", "numexpr", BARE], rest)
+                peer = min(job.peers, key=best.get)
+                bars.append(chart.Pair(name, best[OURS], peer, best[peer]))
+        print("\n| Job | tensorctl | Peer | Lead | Peak memory |\n|---|--:|--:|--:|--:|")
+        for job in PREPROCESSING:
+            if re.search(arguments.pattern, job.command):
+                best, rest = measure(job)
+                row(job, best, [OURS, *job.peers], rest)
+    if arguments.chart and bars:
+        chart.write(arguments.chart, bars)
+
+
+if __name__ == "__main__":
+    main()
