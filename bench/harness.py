@@ -112,7 +112,7 @@ class Job:
         """
         best = dict.fromkeys([OURS, *self.peers] + [BARE] * bare, math.inf)
         for done in range(rounds):
-            if done >= 2 and lead(best) > enough:
+            if done >= 2 and self.peers and lead(best) > enough:
                 break
             for who in best:
                 best[who] = min(best[who], self.time(who))

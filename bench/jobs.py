@@ -19,7 +19,7 @@ import torch
 import chart
 from harness import BARE, OURS, Job, lead, load, peak_memory, remove, scratch, stored
 
-ROUNDS = 11
+ROUNDS = 9
 SQUARE, BATCH = (8192, 8192), (446, 224, 224, 3)  # each 256 MiB of float32
 
 
@@ -87,7 +87,7 @@ def job(command, numpy, pytorch=None, formula=None, **options):
         peers["PyTorch"] = with_pytorch
     if formula:
         finish = np.asarray if options.get("output", True) else np.all
-        peers["numexpr"] = lambda _: finish(numexpr.evaluate(formula, dict(zip("xy", arrays())), order="C"))
+        peers["numexpr"] = lambda _: finish(numexpr.evaluate(formula, dict(zip("xy", arrays()), rtol=np.float32(1e-5)), order="C"))
     return Job(command, peers, **options)
 
 
@@ -120,7 +120,7 @@ HEADLINE = {
     "NHWC to NCHW": job("transpose images.npy --axes 0,3,1,2", lambda x: x.transpose(0, 3, 1, 2).copy(),
                         lambda x: x.permute(0, 3, 1, 2).contiguous()),
     "compare": job("compare near.npy a.npy --rtol 1e-5", lambda x, y: np.allclose(x, y, rtol=1e-5, atol=0),
-                   lambda x, y: torch.allclose(x, y, rtol=1e-5, atol=0), "abs(x - y) <= 1e-5 * abs(y)", output=None),
+                   lambda x, y: torch.allclose(x, y, rtol=1e-5, atol=0), "abs(x - y) <= rtol * abs(y)", output=None),
     "stats": job("stats a.npy", lambda x: (x.min(), x.max(), x.mean(), x.std()), lambda x: (x.aminmax(), torch.std_mean(x)), output=None),
 }
 
@@ -135,13 +135,13 @@ def to_bfloat16(path):
 
 
 PREPROCESSING = [
-    job("reduce mean pixels.npy --axis 0,1,2", lambda x: x.mean((0, 1, 2))),
-    job("reduce std pixels.npy --axis 0,1,2", lambda x: x.std((0, 1, 2))),
-    job("reduce norm vectors.npy --axis 1", lambda x: np.linalg.norm(x, axis=1)),
-    job("reduce sum a.npy --axis 0", lambda x: x.sum(0)),
-    job("reduce max a.npy --axis 0", lambda x: x.max(0)),
-    job("transpose a.npy", lambda x: x.T.copy()),
-    job("transpose pixels.npy --axes 0,3,1,2", lambda x: x.transpose(0, 3, 1, 2).copy()),
+    job("reduce mean pixels.npy --axis 0,1,2", lambda x: x.mean((0, 1, 2)), lambda x: x.mean((0, 1, 2), dtype=torch.float64)),
+    job("reduce std pixels.npy --axis 0,1,2", lambda x: x.std((0, 1, 2)), lambda x: x.double().std((0, 1, 2), correction=0)),
+    job("reduce norm vectors.npy --axis 1", lambda x: np.linalg.norm(x, axis=1), lambda x: x.norm(dim=1)),
+    job("reduce sum a.npy --axis 0", lambda x: x.sum(0), lambda x: x.sum(0)),
+    job("reduce max a.npy --axis 0", lambda x: x.max(0), lambda x: x.amax(0)),
+    job("transpose a.npy", lambda x: x.T.copy(), lambda x: x.T.contiguous()),
+    job("transpose pixels.npy --axes 0,3,1,2", lambda x: x.transpose(0, 3, 1, 2).copy(), lambda x: x.permute(0, 3, 1, 2).contiguous()),
     Job("concat shards -t u16", {"NumPy": lambda _: np.concatenate([*tree("shards")]).astype("u2")}),
     Job("stack shards --axis 1", {"NumPy": lambda _: np.stack([*tree("shards")], 1)}),
     Job("compare got golden", {"NumPy": lambda _: all(map(np.array_equal, tree("got"), tree("golden")))}, output=None),
@@ -186,11 +186,11 @@ def main():
                 row(job, best, [OURS, "NumPy", "PyTorch", "numexpr", BARE], rest)
                 peer = min(job.peers, key=best.get)
                 bars.append(chart.Pair(name, best[OURS], peer, best[peer]))
-        print("\n| Job | tensorctl | Peer | Lead | Peak memory |\n|---|--:|--:|--:|--:|")
+        print("\n| Job | tensorctl | NumPy | PyTorch | Lead | Peak memory |\n|---|--:|--:|--:|--:|--:|")
         for job in PREPROCESSING:
             if re.search(arguments.pattern, job.command):
                 best, rest = measure(job)
-                row(job, best, [OURS, *job.peers], rest)
+                row(job, best, [OURS, "NumPy", "PyTorch"], rest)
     if arguments.chart and bars:
         chart.write(arguments.chart, bars)
 

@@ -78,6 +78,8 @@ def operations():
             except TypeError:
                 continue
             shape = matrix(dtype, result)
+            if operation in ("real", "imag"):  # they give views, which np.save is slow to write
+                function = lambda x, part=function: np.ascontiguousarray(part(x))
             yield f"{operation} {{}}" + " {}" * (arity - 1), function, [tensor(name, shape, 11), tensor(name, shape, 3)][:arity]
 
 

@@ -19,7 +19,7 @@ const binaryHelp = `
 It works element by element. Shapes broadcast and dtypes promote as in NumPy,
 and a number typed as an operand takes the other operand's dtype.`
 
-// operationCommand can only be listed, until it is given to addOperation.
+// operationCommand can be listed and suggested, but runs only once it is given to addOperation.
 func operationCommand(op *ops.Op) *cobra.Command {
 	use, help := " A B", binaryHelp
 	if op.Arity() == 1 {
@@ -32,7 +32,7 @@ func operationCommand(op *ops.Op) *cobra.Command {
 		Long:    op.Summary + help,
 		Example: fmt.Sprintf("  tensorctl %s %s", op.Name, op.Example),
 		Args:    operands(op.Arity(), op.Arity()),
-		Run:     func(*cobra.Command, []string) {}, // or else cobra would not offer it
+		RunE:    func(cmd *cobra.Command, _ []string) error { return unknownCommand(cmd.Root(), []string{op.Name}) },
 	}
 }
 

@@ -1,8 +1,12 @@
 package cpu_test
 
 import (
+	"errors"
+	"runtime"
 	"testing"
+	"weak"
 
+	"tensorctl/internal/convert"
 	"tensorctl/internal/cpu"
 	"tensorctl/internal/devicetest"
 	"tensorctl/internal/kernel"
@@ -62,4 +66,23 @@ func TestLoopKeepsOuterValuesAndCountsAcrossBlocks(t *testing.T) {
 	for _, level := range []cpu.Level{cpu.Portable, cpu.AVX2} {
 		c.Expect(t, c.Run(t, cpu.New(level)), want)
 	}
+}
+
+// A closed runner is kept for the next job, and its last input may be a band of 32 MiB.
+func TestClosedRunnerKeepsNoInputAlive(t *testing.T) {
+	const n = 100 // for the vector loops and for the rest
+	device := cpu.New(cpu.AVX2)
+	runner, err := device.Compile(convert.Copy(tensor.Uint8), n)
+	if err != nil {
+		t.Fatal(err)
+	}
+	in := make([]byte, n)
+	input := weak.Make(&in[0])
+	if err := errors.Join(runner.Run(n, [][]byte{in}, [][]byte{make([]byte, n)}, nil), runner.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if runtime.GC(); input.Value() != nil {
+		t.Error("the input is still in memory")
+	}
+	runtime.KeepAlive(device)
 }

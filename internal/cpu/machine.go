@@ -48,6 +48,13 @@ func (m *machine) slide(windows []window, buffers [][]byte, start, n int) {
 	}
 }
 
+// letGo forgets the last run's buffers, which may be large, or about to be unmapped.
+func (m *machine) letGo() {
+	for _, w := range slices.Concat(m.inputs, m.outputs) {
+		m.slots[w.slot] = nil
+	}
+}
+
 func (m *machine) runBlock(start, n int, tallies []kernel.Tally) {
 	slots := m.slots
 	for at := 0; at < len(m.steps); at++ {

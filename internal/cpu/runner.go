@@ -47,6 +47,9 @@ func (r *runner) Close() error {
 		r.spares.buffers[bits.TrailingZeros(uint(len(*buffer)))].Put(buffer)
 	}
 	r.buffers = nil
+	if r.bulk.letGo(); r.tail != nil {
+		r.tail.letGo()
+	}
 	r.spares.keep(r)
 	return nil
 }
@@ -63,7 +66,9 @@ func (s *spares) keep(r *runner) {
 	const most = 16
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.runners = append(slices.Delete(s.runners, 0, len(s.runners)/most), r)
+	if s.runners = append(s.runners, r); len(s.runners) > most {
+		s.runners = slices.Delete(s.runners, 0, 1)
+	}
 }
 
 // runner returns nil if there is none for the program.

@@ -47,25 +47,25 @@ func (c columns[N]) slice(from, to int) columns[N] {
 type fold[N, X number] struct {
 	name   string // of its foldLoop
 	height int    // the rows in one step
-	// step defines it. Its rows start x and y, and are stride numbers apart.
-	step func(c columns[N], x, y []X, stride int)
+	// portable defines it. Its rows, which are stride numbers apart, start and end with x.
+	portable func(c columns[N], x, y []X, stride int)
 }
 
 // add adds the matrices x and y, which have one size. If a step is one row, the last may be short.
 func (f fold[N, X]) add(set *instructionSet, c columns[N], x, y []X) {
 	n, strip := len(c.into), StripBytes/int(unsafe.Sizeof(N(0)))
 	steps, done := len(x)/(f.height*n), 0
-	if loop := set.folds[f.name]; loop != nil && steps > 0 {
-		for y = y[:len(x)]; n-done >= strip; done += strip {
+	if set.folds != nil && steps > 0 && n >= strip {
+		for loop, y := set.folds[f.name], y[:len(x)]; n-done >= strip; done += strip {
 			loop(from(c.into, done), from(c.origin, done), from(c.mean, done), from(x, done), from(y, done), steps, n*int(unsafe.Sizeof(X(0))))
 		}
 	}
 	whole := steps * f.height * n
-	for at := done; done < n && at < whole; at += f.height * n {
-		f.step(c.slice(done, n), x[at:], y[at:], n)
+	if done < n && steps > 0 {
+		f.portable(c.slice(done, n), x[done:whole], y[done:], n)
 	}
 	if whole < len(x) {
-		f.step(c.slice(0, len(x)-whole), x[whole:], y[whole:], n)
+		f.portable(c.slice(0, len(x)-whole), x[whole:], y[whole:], n)
 	}
 }
 
@@ -74,23 +74,29 @@ func from[N number](numbers []N, at int) unsafe.Pointer { return unsafe.Pointer(
 // Below, float64(x*y) keeps a product from being fused with its sum.
 
 var (
-	least = fold[float64, float64]{"least", 1, func(c columns[float64], x, _ []float64, _ int) {
-		for i, v := range x[:len(c.into)] {
-			if v < c.into[i] {
-				c.into[i] = v
+	least = fold[float64, float64]{"least", 1, func(c columns[float64], x, _ []float64, stride int) {
+		for at := 0; at < len(x); at += stride {
+			for i, v := range x[at:][:len(c.into)] {
+				if v < c.into[i] {
+					c.into[i] = v
+				}
 			}
 		}
 	}}
-	greatest = fold[float64, float64]{"greatest", 1, func(c columns[float64], x, _ []float64, _ int) {
-		for i, v := range x[:len(c.into)] {
-			if v > c.into[i] {
-				c.into[i] = v
+	greatest = fold[float64, float64]{"greatest", 1, func(c columns[float64], x, _ []float64, stride int) {
+		for at := 0; at < len(x); at += stride {
+			for i, v := range x[at:][:len(c.into)] {
+				if v > c.into[i] {
+					c.into[i] = v
+				}
 			}
 		}
 	}}
-	dot = fold[float64, float64]{"dot", 1, func(c columns[float64], x, y []float64, _ int) {
-		for i, v := range x[:len(c.into)] {
-			c.into[i] += float64(v * y[i])
+	dot = fold[float64, float64]{"dot", 1, func(c columns[float64], x, y []float64, stride int) {
+		for at := 0; at < len(x); at += stride {
+			for i, v := range x[at:][:len(c.into)] {
+				c.into[i] += float64(v * y[at+i])
+			}
 		}
 	}}
 )
@@ -104,35 +110,44 @@ func either[X Float](wide, narrow string) string {
 }
 
 func sum[X Float]() fold[float64, X] {
-	return fold[float64, X]{either[X]("sum", "sumF32"), 1, func(c columns[float64], x, _ []X, _ int) {
-		for i, v := range x[:len(c.into)] {
-			c.into[i] += float64(v) - c.origin[i]
+	return fold[float64, X]{either[X]("sum", "sumF32"), 1, func(c columns[float64], x, _ []X, stride int) {
+		for at := 0; at < len(x); at += stride {
+			for i, v := range x[at:][:len(c.into)] {
+				c.into[i] += float64(v) - c.origin[i]
+			}
 		}
 	}}
 }
 
 func sumByFours[X Float]() fold[float64, X] {
 	return fold[float64, X]{either[X]("sumByFours", "sumByFoursF32"), 4, func(c columns[float64], x, _ []X, stride int) {
-		for i := range c.into {
-			c.into[i] += (float64(x[i]) + float64(x[stride+i])) + (float64(x[2*stride+i]) + float64(x[3*stride+i]))
+		for at, n := 0, len(c.into); at < len(x); at += 4 * stride {
+			p, q, r, s := x[at:][:n], x[at+stride:][:n], x[at+2*stride:][:n], x[at+3*stride:][:n]
+			for i := range c.into {
+				c.into[i] += (float64(p[i]) + float64(q[i])) + (float64(r[i]) + float64(s[i]))
+			}
 		}
 	}}
 }
 
 func squares[X Float]() fold[float64, X] {
-	return fold[float64, X]{either[X]("squares", "squaresF32"), 1, func(c columns[float64], x, _ []X, _ int) {
-		for i, v := range x[:len(c.into)] {
-			deviation := (float64(v) - c.origin[i]) - c.mean[i]
-			c.into[i] += float64(deviation * deviation)
+	return fold[float64, X]{either[X]("squares", "squaresF32"), 1, func(c columns[float64], x, _ []X, stride int) {
+		for at := 0; at < len(x); at += stride {
+			for i, v := range x[at:][:len(c.into)] {
+				deviation := (float64(v) - c.origin[i]) - c.mean[i]
+				c.into[i] += float64(deviation * deviation)
+			}
 		}
 	}}
 }
 
 func greatestKey[K Key]() fold[K, K] {
 	names := [...]string{1: "greatestKey8", 2: "greatestKey16", 4: "greatestKey32", 8: "greatestKey64"}
-	return fold[K, K]{names[unsafe.Sizeof(K(0))], 1, func(c columns[K], x, _ []K, _ int) {
-		for i, v := range x[:len(c.into)] {
-			c.into[i] = max(c.into[i], v^c.origin[i])
+	return fold[K, K]{names[unsafe.Sizeof(K(0))], 1, func(c columns[K], x, _ []K, stride int) {
+		for at := 0; at < len(x); at += stride {
+			for i, v := range x[at:][:len(c.into)] {
+				c.into[i] = max(c.into[i], v^c.origin[i])
+			}
 		}
 	}}
 }

@@ -156,7 +156,7 @@ func (r *run) compute() error {
 func (r *run) computeBand(band tensor.Box) error {
 	for _, f := range r.feeds {
 		if f.access == banded {
-			if err := r.load(f.tensor, f.view.Slice(band), f.band); err != nil {
+			if err := r.load(f.tensor, f.view.Slice(band), f.band.Bytes); err != nil {
 				return err
 			}
 		}
@@ -183,7 +183,7 @@ func (r *run) close() (err error) {
 		err = cmp.Or(err, mapping.Close())
 	}
 	for _, f := range r.feeds {
-		if f.spool != nil {
+		if f.band.Free(); f.spool != nil {
 			err = cmp.Or(err, f.spool.Close())
 		}
 	}

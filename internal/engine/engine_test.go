@@ -147,7 +147,7 @@ func TestThreadsChangeNeitherTalliesNorTheFirstFailure(t *testing.T) {
 		sink.ordered = true
 		_, err := e.Run(job, sink)
 		failed, ok := errors.AsType[*CheckError](err)
-		if !ok || failed.Index.String() != "[43, 21]" || tensor.Bits(failed.Findings[0].Witnesses[0]) != 300 || sink.next != 4321/128*128 {
+		if !ok || failed.Index.String() != "[43, 21]" || tensor.Bits(failed.Findings[0].Witnesses[0]) != 300 || sink.next != 4321/64*64 {
 			t.Errorf("%d threads: got %#v after %d elements", threads, err, sink.next)
 		}
 	}
@@ -211,7 +211,7 @@ func TestViewsOfAMappedFile(t *testing.T) {
 		backwards,
 		{Shape: tensor.Shape{600_001}, Strides: []int64{1}, Offset: count - 600_001},
 		{Shape: tensor.Shape{3, 3, 70_001}, Strides: []int64{1 << 20, 1, 3}, Offset: 5},
-		{Shape: tensor.Shape{1024, 100}, Strides: []int64{3072, 1}, Offset: 2972},
+		{Shape: tensor.Shape{3072, 100}, Strides: []int64{1024, 1}, Offset: 924},
 		{Shape: tensor.Shape{count / 64, 3}, Strides: []int64{64, 0}},
 	} {
 		job := copyOf(view)

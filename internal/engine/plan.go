@@ -23,8 +23,8 @@ var usualLimits = Limits{Tile: 256 << 10, Band: 32 << 20, Workers: 64 << 20}
 // operand in parts, before a larger part is tried.
 const maxOverhead = 4
 
-// maxNarrowing is how many times its output the part of an input in a tile may be.
-const maxNarrowing = 4
+// maxNarrowing is how many times Limits.Tile the inputs may take, so that a narrow output fills it.
+const maxNarrowing = 8
 
 // maxMappings bounds resident memory, since each mapping keeps several MiB.
 const maxMappings = 4
@@ -46,7 +46,7 @@ type feed struct {
 	view    tensor.Layout // has the run's shape
 	access  access
 	period  int64 // if periodic
-	band    []byte
+	band    source.Room
 	mapping *source.Mapping
 	spool   *source.TempFile
 }
@@ -76,18 +76,8 @@ func (r *run) plan() error {
 	count := r.shape.Count()
 	r.Progress.Total.Add(count * r.weight)
 
-	program, widest := r.job.Program, r.job.Width
-	for _, lane := range slices.Concat(program.Inputs, program.Outputs) {
-		widest = max(widest, int64(lane.Size()))
-	}
-	r.tile, r.band = max(limits.Tile, min(r.job.Tile, limits.Band/4))/widest, count
-	if !r.summed {
-		// Short writes are slow.
-		r.tile = max(r.tile, limits.Tile/max(sizeOf(program.Outputs), widest/maxNarrowing))
-	}
-	// A worker may have two tiles that await their commits.
-	width := sizeOf(program.Inputs) + 2*(sizeOf(program.Outputs)+r.sink.Holds())
-	r.workers = make([]worker, max(min(int64(r.Threads), limits.Workers/(r.tile*width)), 1))
+	r.band = count
+	r.sizeTiles(limits)
 
 	for _, input := range r.job.Inputs {
 		r.feeds = append(r.feeds, &feed{tensor: input, view: r.job.inOrder(input.Layout.BroadcastTo(r.job.Shape))})
@@ -107,12 +97,29 @@ func (r *run) plan() error {
 			continue
 		}
 		if band := min(limits.Band/bandWidth, count); !f.scattered(band) {
-			r.band, f.band = band, source.LargeBuffer(band*f.size())
+			r.band, f.band = band, source.NewRoom(band*f.size())
 		} else if err := r.transposeToSpool(f, limits.Band/bandWidth); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// sizeTiles also decides how many workers there is room for.
+func (r *run) sizeTiles(limits Limits) {
+	program, widest := r.job.Program, r.job.Width
+	for _, lane := range slices.Concat(program.Inputs, program.Outputs) {
+		widest = max(widest, int64(lane.Size()))
+	}
+	in, out := sizeOf(program.Inputs), sizeOf(program.Outputs)
+	r.tile = max(limits.Tile, min(r.job.Tile, limits.Band/4)) / widest
+	// Short writes are slow. But to wait for more of one pipe than another holds would hang behind tee.
+	if !r.summed && !slices.ContainsFunc(r.job.Inputs, func(t *source.Tensor) bool { return source.Sequential(t.Storage) }) {
+		r.tile = max(r.tile, limits.Tile/max(out, in/maxNarrowing))
+	}
+	// A worker may have two tiles that await their commits.
+	each := r.tile * (in + 2*(out+r.sink.Holds()))
+	r.workers = make([]worker, max(min(int64(r.Threads), limits.Workers/each), 1))
 }
 
 // spoolStreams copies the streams that do not come in the job's order, or that two inputs are parts of.

@@ -26,13 +26,14 @@ func (r *run) transposeToSpool(f *feed, limit int64) (err error) {
 	r.Progress.Total.Add(from.Shape.Count() * f.size())
 
 	blocks := tensor.Blocks(from, to, 1, func(block tensor.Shape) bool { return block.Count() <= limit })
-	buffer := source.LargeBuffer(blocks.Block.Count() * f.size())
+	room := source.NewRoom(blocks.Block.Count() * f.size())
+	defer room.Free()
 	for i := range blocks.Len() {
 		box := blocks.Box(i)
-		if err := r.load(f.tensor, from.Slice(box), buffer); err != nil {
+		if err := r.load(f.tensor, from.Slice(box), room.Bytes); err != nil {
 			return err
 		}
-		if err := r.scatter(f, buffer, to.Slice(box)); err != nil {
+		if err := r.scatter(f, room.Bytes, to.Slice(box)); err != nil {
 			return err
 		}
 		r.Progress.Done.Add(box.Shape.Count() * f.size())

@@ -121,7 +121,7 @@ func (w *worker) read(r *run, t tile, streams bool) error {
 		case mapped:
 			w.in[i] = f.mapping.Run(&w.reader, t.start, w.in[i])
 		case banded:
-			if part := f.band[(t.start-t.bandStart)*size:][:t.n*size]; r.Device.ReadsInPlace() {
+			if part := f.band.Bytes[(t.start-t.bandStart)*size:][:t.n*size]; r.Device.ReadsInPlace() {
 				w.in[i] = part
 			} else {
 				copy(w.in[i], part)

@@ -74,7 +74,8 @@ func (d *destination) discard() {
 }
 
 // growing is a file that a shell opened. It is written in order, so that a failure leaves
-// it short and not with holes, and reserved a little at a time, which is a fifth faster.
+// it short and not with holes. To reserve is a fifth faster, but a failure leaves the
+// room claimed for as long as the file lasts, so that goes a step at a time.
 type growing struct {
 	file           *os.File
 	left, reserved int64 // of what is still to be written

@@ -3,10 +3,10 @@ package reduce
 import (
 	"slices"
 	"sync"
-	"unsafe"
 
 	"tensorctl/internal/cpu"
 	"tensorctl/internal/engine"
+	"tensorctl/internal/kernel"
 	"tensorctl/internal/strided"
 	"tensorctl/internal/tensor"
 )
@@ -98,15 +98,6 @@ type partial[N number, S state] struct {
 	turned   []byte
 }
 
-// counted returns the bytes that a number counts for where tiles are cut or turned.
-// A float32 counts as the float64 that it becomes, since both decide the roundings.
-func counted[N number]() int64 {
-	if isFloat := N(1)/2 != 0; isFloat {
-		return 8
-	}
-	return int64(unsafe.Sizeof(N(0)))
-}
-
 // gather leaves in the planes a state for each result. Tiles are folded at once,
 // but merged in order, so that the threads change nothing.
 func (g *gatherer[N, S]) gather(f Folder, job engine.Job, reduced []bool, results int64) error {
@@ -118,9 +109,12 @@ func (g *gatherer[N, S]) gather(f Folder, job engine.Job, reduced []bool, result
 	}
 	// Merging takes turns, so it should be little of the work.
 	const largestState, rowsInTile, mostColumns = 24, 16, 16 << 10
-	w, size := newWalk(job.Shape, reduced), job.Program.Outputs[0].Size()
+	w, lane := newWalk(job.Shape, reduced), job.Program.Outputs[0]
+	size := lane.Size()
 	rows, columns := w[len(w)-2], w[len(w)-1]
-	job.Width, job.Lends = counted[N](), true
+	if job.Width, job.Lends = int64(size), true; lane.IsFloat() {
+		job.Width = 8 // float32 is cut, and so rounded, as the float64 that it becomes
+	}
 	job.Tile = min(columns, mostColumns) * rowsInTile * job.Width
 	inState := max(min(rows, rowsInTile*mostColumns/max(columns, mostColumns)), 1) // about so many numbers, or more
 	_, err := f.FoldInOrder(job, int64(len(g.planes))*(largestState/inState+1), func(start int64, out [][]byte) func() error {
@@ -134,7 +128,7 @@ func (g *gatherer[N, S]) gather(f Folder, job engine.Job, reduced []bool, result
 			p.segments, start = append(p.segments, s), start+s.matrices*s.rows*s.columns
 		}
 		for _, plane := range out {
-			g.fold(p, plane, int64(size))
+			g.fold(p, plane, lane)
 		}
 		return func() error {
 			g.mergeIn(p)
@@ -145,10 +139,15 @@ func (g *gatherer[N, S]) gather(f Folder, job engine.Job, reduced []bool, result
 	return err
 }
 
-// narrow is the bytes in a row under which a matrix is quicker to turn than to fold by columns.
-const narrow = 64
+// worthTurning reports whether the matrices are quicker to turn than to fold by
+// columns. For floats the answer decides the roundings, and must not change.
+func (s segment) worthTurning(lane kernel.Lane) bool {
+	strip := int64(cpu.StripBytes / lane.Size())
+	return s.columns < 8 || !lane.IsFloat() && s.columns < strip && s.rows >= 4*strip
+}
 
-func (g *gatherer[N, S]) fold(p *partial[N, S], x []byte, size int64) {
+func (g *gatherer[N, S]) fold(p *partial[N, S], x []byte, lane kernel.Lane) {
+	size := int64(lane.Size())
 	for _, s := range p.segments {
 		first, results, matrix := len(p.states), int(s.matrices*s.columns), s.rows*s.columns*size
 		p.states = slices.Grow(p.states, results)[:first+results]
@@ -156,7 +155,7 @@ func (g *gatherer[N, S]) fold(p *partial[N, S], x []byte, size int64) {
 		switch x = x[len(numbers):]; {
 		case s.columns == 1:
 			g.Rows(p.folds, into, tensor.Elements[N](numbers))
-		case s.columns*counted[N]() < narrow:
+		case s.worthTurning(lane):
 			g.Rows(p.folds, into, tensor.Elements[N](p.turn(numbers, s, int(size))))
 		default:
 			for i := range s.matrices {

@@ -17,8 +17,6 @@ const (
 	// mostResident is how far apart, in bytes, the pages that a Mapping keeps may
 	// be. To drop them interrupts every core.
 	mostResident = 8 << 20
-	// mostSpread is how many times the Cost of reading a view its span may be, for mapping to pay.
-	mostSpread = 4
 )
 
 // Mapping is a view of a file, read straight from the page cache. That saves the
@@ -38,7 +36,7 @@ type Mapping struct {
 }
 
 // Map returns nil unless the view is a large part of a little-endian file that the
-// system can map, and so many of its elements at a time lie close together.
+// system can map, and a read of so many of its elements would skip little.
 func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
 	in, _ := t.Storage.(Extent)
 	if stream, ok := t.Storage.(*Stream); ok && stream.spooled != nil {
@@ -51,8 +49,8 @@ func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
 		return nil
 	}
 	part := func() tensor.Layout { return view.Slice(tensor.Runs(view.Shape, elements).Box(0)) }
-	if float64(spanOf(part())*size) > mostSpread*t.Cost(part()) {
-		return nil
+	if float64(spanOf(part())*size) > t.Cost(part()) {
+		return nil // the system would fetch from the disk what reads skip
 	}
 	for spanOf(part())*size > mostResident/2 {
 		elements /= 2

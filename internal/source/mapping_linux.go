@@ -28,12 +28,12 @@ func dropPages(f *os.File, data []byte, offset int64) {
 
 func unmap(data []byte) error { return unix.Munmap(data) }
 
-// LargeBuffer returns memory in huge pages where the system has them, which
-// are quicker both to get and to jump about in.
-func LargeBuffer(size int64) []byte {
-	buffer := make([]byte, size)
-	if skip := int(-uintptr(unsafe.Pointer(&buffer[0])) % uintptr(os.Getpagesize())); size >= 4<<20 {
-		_ = unix.Madvise(buffer[skip:], unix.MADV_HUGEPAGE) // it is only advice
+// mapMemory returns zeros, in huge pages where the system has them, or nil.
+func mapMemory(size int) []byte {
+	data, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return nil
 	}
-	return buffer
+	_ = unix.Madvise(data, unix.MADV_HUGEPAGE) // it is only advice
+	return data
 }

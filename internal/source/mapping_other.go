@@ -12,5 +12,4 @@ func dropPages(*os.File, []byte, int64) {}
 
 func unmap([]byte) error { return nil }
 
-// LargeBuffer returns memory that is to be jumped about in.
-func LargeBuffer(size int64) []byte { return make([]byte, size) }
+func mapMemory(int) []byte { return nil }

@@ -41,8 +41,9 @@ func (r *Reader) ReadRun(t *Tensor, view tensor.Layout, start int64, dst []byte)
 // to must be a slice of a dense C-order layout, with view's shape.
 func (r *Reader) Read(t *Tensor, view tensor.Layout, dst []byte, to tensor.Layout) error {
 	size := int64(t.DType.Size())
-	if view.Contiguous() && to.Contiguous() {
-		return t.fill(dst[to.Offset*size:][:view.Shape.Count()*size], view.Offset)
+	if p := pack(view, size); p.run == view.RunLength() && p.run <= to.RunLength() && view.Shape.Count() == view.Distinct().Shape.Count() {
+		p.layout = to // the runs need no rearranging
+		return readRuns(t, view, p, dst, p.between, view.Offset, to.Offset)
 	}
 	pieces := t.Pieces(view, to)
 	for i := range pieces.Len() {
@@ -52,7 +53,7 @@ func (r *Reader) Read(t *Tensor, view tensor.Layout, dst []byte, to tensor.Layou
 		if need := int(p.span * size); len(r.scratch) < need {
 			r.scratch = make([]byte, need)
 		}
-		if err := r.readRuns(t, piece, p, p.between, piece.Offset-p.layout.Offset, 0); err != nil {
+		if err := readRuns(t, piece, p, r.scratch, p.between, piece.Offset-p.layout.Offset, 0); err != nil {
 			return err
 		}
 		r.copier.Copy(int(size), dst, to.Slice(box), r.scratch, p.layout)
@@ -61,14 +62,14 @@ func (r *Reader) Read(t *Tensor, view tensor.Layout, dst []byte, to tensor.Layou
 }
 
 // readRuns reads the runs that the given axes step through, slowest last.
-func (r *Reader) readRuns(t *Tensor, view tensor.Layout, p packing, axes []int, from, to int64) error {
+func readRuns(t *Tensor, view tensor.Layout, p packing, dst []byte, axes []int, from, to int64) error {
 	if len(axes) == 0 {
 		size := int64(t.DType.Size())
-		return t.fill(r.scratch[to*size:][:p.run*size], from)
+		return t.fill(dst[to*size:][:p.run*size], from)
 	}
 	axis, faster := axes[len(axes)-1], axes[:len(axes)-1]
 	for i := range view.Shape[axis] {
-		if err := r.readRuns(t, view, p, faster, from+i*view.Strides[axis], to+i*p.layout.Strides[axis]); err != nil {
+		if err := readRuns(t, view, p, dst, faster, from+i*view.Strides[axis], to+i*p.layout.Strides[axis]); err != nil {
 			return err
 		}
 	}

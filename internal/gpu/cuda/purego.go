@@ -54,6 +54,8 @@ type library struct {
 
 // Load opens and initialises the driver.
 func Load() (Driver, error) {
+	runtime.LockOSThread() // dlerror tells only the thread that failed
+	defer runtime.UnlockOSThread()
 	handle, err := purego.Dlopen("libcuda.so.1", purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return nil, fmt.Errorf("the NVIDIA driver is not installed (%w)", err)
