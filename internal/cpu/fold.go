@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // Folds is what one goroutine needs for the functions below, which give the same
@@ -79,10 +80,7 @@ func ColumnSpreads[X Float](f *Folds, x []X, n int) (means, sums []float64) {
 // GreatestKeys returns the greatest of x ^ flip in each of a matrix's n columns.
 // Its last row may be short, unless that is the first.
 func GreatestKeys[K Key](f *Folds, x []K, n int, flip K) []K {
-	c := newColumns(&f.scratch, n, 0, flip)
-	for i, v := range x[:n] {
-		c.into[i] = v ^ flip
-	}
-	greatestKey[K]().add(f.set, c, x[n:], x[n:])
+	c := newColumns(&f.scratch, n, K(-1)<<(8*unsafe.Sizeof(flip)-1), flip)
+	greatestKey[K]().add(f.set, c, x, x)
 	return c.into
 }

@@ -146,7 +146,7 @@ func greatestKey[K Key]() fold[K, K] {
 	return fold[K, K]{names[unsafe.Sizeof(K(0))], 1, func(c columns[K], x, _ []K, stride int) {
 		for at := 0; at < len(x); at += stride {
 			for i, v := range x[at:][:len(c.into)] {
-				c.into[i] = max(c.into[i], v^c.origin[i])
+				c.into[i] = K(max(int64(c.into[i]), int64(v^c.origin[i]))) // for bytes, Go would branch
 			}
 		}
 	}}
