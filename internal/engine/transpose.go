@@ -24,8 +24,10 @@ func (r *run) transposeToSpool(f *feed, limit int64) (err error) {
 	from := f.view.Distinct()
 	to := tensor.Dense(from.Shape, tensor.C)
 	r.Progress.Total.Add(from.Shape.Count() * f.size())
+	f.spool.Reserve(from.Shape.Count() * f.size())
 
-	blocks := tensor.Blocks(from, to, 1, func(block tensor.Shape) bool { return block.Count() <= limit })
+	const bias = 8 // a short write costs far more than a short read
+	blocks := tensor.Blocks(to, from, bias, func(block tensor.Shape) bool { return block.Count() <= limit })
 	room := source.NewRoom(blocks.Block.Count() * f.size())
 	defer room.Free()
 	for i := range blocks.Len() {

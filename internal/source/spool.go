@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"tensorctl/internal/stdio"
 )
 
 // maxInMemory is the most that a Buffer keeps off the disk.
@@ -33,6 +35,9 @@ func tempName() string { return "a temporary file in " + os.TempDir() }
 func tempError(err error) error {
 	return fmt.Errorf("%w; point TMPDIR at a directory with room for the input", Named(tempName(), err))
 }
+
+// Reserve makes the first size bytes quicker to Put, if the system can.
+func (t *TempFile) Reserve(size int64) { stdio.ReserveAhead(t.file, size) }
 
 // Put writes data at offset. Many goroutines may call it at once.
 func (t *TempFile) Put(data []byte, offset int64) error {
