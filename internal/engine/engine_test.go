@@ -200,15 +200,16 @@ func TestViewsOfAMappedFile(t *testing.T) {
 	for i := range count {
 		binary.LittleEndian.PutUint32(data[skipped+4*i:], uint32(i))
 	}
-	path, file := inFile(t, data)
+	_, file := inFile(t, data)
 	copyOf := func(view tensor.Layout) Job {
 		input := &source.Tensor{DType: tensor.Uint32, Layout: view, Storage: file.From(skipped)}
 		return Job{Program: convert.Copy(tensor.Uint32), Inputs: []*source.Tensor{input}, Shape: view.Shape}
 	}
-	e := Engine{Device: cpu.New(cpu.AVX2), Threads: 3, Progress: new(Progress)}
+	e := Engine{Device: cpu.New(cpu.AVX2), Threads: 3, Progress: new(Progress), Limits: Limits{Tile: 256 << 10, Band: 6 << 20, Workers: 8 << 20}}
 	backwards := tensor.Layout{Shape: tensor.Shape{count / 7}, Strides: []int64{-7}, Offset: count - 1}
+	transposed := tensor.Layout{Shape: tensor.Shape{1500, 2000}, Strides: []int64{1, 1501}, Offset: 9}
 	for _, view := range []tensor.Layout{
-		backwards,
+		backwards, transposed,
 		{Shape: tensor.Shape{600_001}, Strides: []int64{1}, Offset: count - 600_001},
 		{Shape: tensor.Shape{3, 3, 70_001}, Strides: []int64{1 << 20, 1, 3}, Offset: 5},
 		{Shape: tensor.Shape{3072, 100}, Strides: []int64{1024, 1}, Offset: 924},
@@ -217,7 +218,7 @@ func TestViewsOfAMappedFile(t *testing.T) {
 		job := copyOf(view)
 		sink := collect(job)
 		r := &run{Engine: e, job: job, sink: sink}
-		if err := errors.Join(r.compute(), r.close()); err != nil || r.feeds[0].access != mapped && runtime.GOOS == "linux" {
+		if err := errors.Join(r.compute(), r.close()); err != nil || r.feeds[0].mapping == nil && runtime.GOOS == "linux" {
 			t.Errorf("%+v: got %v, with access %d", view, err, r.feeds[0].access)
 		}
 		for flat, got := range tensor.Elements[uint32](sink.data[0]) {
@@ -227,10 +228,14 @@ func TestViewsOfAMappedFile(t *testing.T) {
 		}
 	}
 
-	sink := collect(copyOf(backwards))
-	sink.onTake = func() { _ = os.Truncate(path, skipped) }
-	if _, err := e.Run(copyOf(backwards), sink); err == nil || !strings.HasPrefix(err.Error(), "big: the file shrank") {
-		t.Errorf("cut short: got %v", err)
+	for _, view := range []tensor.Layout{backwards, transposed} {
+		var path string
+		path, file = inFile(t, data)
+		sink := collect(copyOf(view))
+		sink.onTake = func() { _ = os.Truncate(path, skipped) }
+		if _, err := e.Run(copyOf(view), sink); err == nil || !strings.HasPrefix(err.Error(), "big: the file shrank") {
+			t.Errorf("%+v cut short: got %v", view, err)
+		}
 	}
 }
 

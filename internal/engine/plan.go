@@ -23,6 +23,9 @@ var usualLimits = Limits{Tile: 256 << 10, Band: 32 << 20, Workers: 64 << 20}
 // operand in parts, before a larger part is tried.
 const maxOverhead = 4
 
+// maxSpread is how many times the cost of reading a band the pages that it spans may be, for mapping them to pay.
+const maxSpread = 8
+
 // maxNarrowing is how many times Limits.Tile the inputs may take, so that a narrow output fills it.
 const maxNarrowing = 8
 
@@ -98,6 +101,7 @@ func (r *run) plan() error {
 		}
 		if band := min(limits.Band/bandWidth, count); !f.scattered(band) {
 			r.band, f.band = band, source.NewRoom(band*f.size())
+			r.mapForBands(f)
 		} else if err := r.transposeToSpool(f, limits.Band/bandWidth); err != nil {
 			return err
 		}
@@ -146,9 +150,27 @@ func (r *run) chooseAccess(f *feed) {
 		f.access, f.period = periodic, period
 	case f.scattered(r.tile):
 		f.access = banded
-	case (r.Device.ReadsInPlace() || !f.view.Contiguous()) && len(r.mappings) < maxMappings:
-		if f.mapping = f.tensor.Map(f.view, r.tile); f.mapping != nil {
-			f.access, r.mappings = mapped, append(r.mappings, f.mapping)
+	case (r.Device.ReadsInPlace() || !f.view.Contiguous()) && r.tryToMap(f, r.tile):
+		f.access = mapped
+	}
+}
+
+func (r *run) tryToMap(f *feed, elements int64) bool {
+	if len(r.mappings) < maxMappings {
+		if f.mapping = f.tensor.Map(f.view, elements); f.mapping != nil {
+			r.mappings = append(r.mappings, f.mapping)
 		}
+	}
+	return f.mapping != nil
+}
+
+// mapForBands spares a band its many short reads, unless the page faults would cost more:
+// where the reads lie far apart, or the system maps little at a time.
+func (r *run) mapForBands(f *feed) {
+	band := f.view.Slice(tensor.Runs(r.shape, r.band).Box(0))
+	near := float64(band.Span()*f.size()) <= maxSpread*f.tensor.Cost(band)
+	if near && r.tryToMap(f, r.shape.Count()) && f.mapping.InLargePieces() {
+		f.tensor = f.mapping.Tensor(f.tensor.DType)
+		f.view = f.tensor.Layout
 	}
 }

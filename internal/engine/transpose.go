@@ -11,7 +11,7 @@ func (r *run) load(t *source.Tensor, view tensor.Layout, dst []byte) error {
 	pieces := t.Pieces(view, to)
 	return r.each(pieces.Len(), func(w *worker, piece task) error {
 		box := pieces.Box(piece.index)
-		return w.reader.Read(t, view.Slice(box), dst, to.Slice(box))
+		return source.Guard(r.mappings, func() error { return w.reader.Read(t, view.Slice(box), dst, to.Slice(box)) })
 	})
 }
 

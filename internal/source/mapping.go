@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"unsafe"
@@ -49,10 +50,10 @@ func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
 		return nil
 	}
 	part := func() tensor.Layout { return view.Slice(tensor.Runs(view.Shape, elements).Box(0)) }
-	if float64(spanOf(part())*size) > t.Cost(part()) {
+	if float64(part().Span()*size) > t.Cost(part()) {
 		return nil // the system would fetch from the disk what reads skip
 	}
-	for spanOf(part())*size > mostResident/2 {
+	for part().Span()*size > mostResident/2 {
 		elements /= 2
 	}
 	first := in.start + from*size
@@ -63,11 +64,6 @@ func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
 	}
 	view.Offset -= from
 	return &Mapping{file: handle.file, in: in, bytes: bytes, start: start, data: bytes[first-start:], view: view, size: size, step: elements}
-}
-
-func spanOf(view tensor.Layout) int64 {
-	from, to := view.Bounds()
-	return to - from
 }
 
 // Run returns the view's elements from the start'th on, in C order, and as many as
@@ -88,6 +84,40 @@ func (m *Mapping) Run(r *Reader, start int64, buffer []byte) []byte {
 		}
 	}
 	return buffer
+}
+
+// InLargePieces reports whether the system maps far more than its usual 64 KiB at a
+// fault, as it does if it caches the file in large pieces. It tries a stretch in the middle.
+func (m *Mapping) InLargePieces() (large bool) {
+	const touches = 32
+	stretch := m.data[(len(m.data)-leastMapped)/2:][:leastMapped]
+	_ = Guard([]*Mapping{m}, func() error { // reading will report a failure
+		var seen [touches]byte
+		faults := countFaults(func() {
+			for i := range seen {
+				seen[i] = stretch[i*leastMapped/touches]
+			}
+		})
+		large = faults < touches/2
+		runtime.KeepAlive(&seen)
+		return nil
+	})
+	return large
+}
+
+// Fill implements Storage for the Tensor, and belongs inside Guard.
+func (m *Mapping) Fill(dst []byte, offset int64) error {
+	m.use(offset/m.size, (offset+int64(len(dst)))/m.size)
+	copy(dst, m.data[offset:][:len(dst)])
+	return nil
+}
+
+// Finish implements Storage.
+func (*Mapping) Finish() error { return nil }
+
+// Tensor returns the view as one whose reads make no system call.
+func (m *Mapping) Tensor(dtype tensor.DType) *Tensor {
+	return &Tensor{DType: dtype, Layout: m.view, Storage: m}
 }
 
 // use bounds resident memory. Pages that another goroutine still reads come back by themselves.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"os"
+	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -36,4 +37,18 @@ func mapMemory(size int) []byte {
 	}
 	_ = unix.Madvise(data, unix.MADV_HUGEPAGE) // it is only advice
 	return data
+}
+
+// countFaults returns how many page faults do takes, or 0 if the system does not tell.
+func countFaults(do func()) int64 {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	soFar := func() int64 {
+		var usage unix.Rusage
+		_ = unix.Getrusage(unix.RUSAGE_THREAD, &usage)
+		return int64(usage.Minflt + usage.Majflt) //nolint:unconvert // they are narrower on 32-bit systems
+	}
+	before := soFar()
+	do()
+	return soFar() - before
 }

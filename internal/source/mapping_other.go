@@ -13,3 +13,5 @@ func dropPages(*os.File, []byte, int64) {}
 func unmap([]byte) error { return nil }
 
 func mapMemory(int) []byte { return nil }
+
+func countFaults(func()) int64 { return 0 }

@@ -65,6 +65,12 @@ func (l Layout) Bounds() (from, to int64) {
 	return from, to
 }
 
+// Span returns the length of that run.
+func (l Layout) Span() int64 {
+	from, to := l.Bounds()
+	return to - from
+}
+
 // Slice returns the part of l inside box.
 func (l Layout) Slice(box Box) Layout {
 	return Layout{Shape: box.Shape, Strides: l.Strides, Offset: l.At(box.Start)}
