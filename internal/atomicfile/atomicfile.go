@@ -94,7 +94,7 @@ func (f *File) open(openUnnamed unnamedOpener, perm fs.FileMode) (err error) {
 		return nil
 	}
 	err = f.name(func(hidden string) (err error) {
-		f.File, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+		f.File, err = os.OpenFile(hidden, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm)
 		return err
 	})
 	if errors.Is(err, fs.ErrPermission) {

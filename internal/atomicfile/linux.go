@@ -16,7 +16,7 @@ func openUnnamed(dir string, perm fs.FileMode) (*os.File, error) {
 	if _, err := os.Stat("/proc/self/fd"); err != nil {
 		return nil, err
 	}
-	return os.OpenFile(dir, os.O_WRONLY|unix.O_TMPFILE, perm)
+	return os.OpenFile(dir, os.O_RDWR|unix.O_TMPFILE, perm)
 }
 
 func link(f *os.File, name string) error {

@@ -64,6 +64,15 @@ type Sink interface {
 	Prompt() bool
 }
 
+// SideSink is a Sink whose Take serves one worker at a time, and that has a second way in for one more.
+type SideSink interface {
+	Sink
+	// Stretch returns how many elements in a row should go the same way, aligned as tiles are, or 0 if there is only Take.
+	Stretch() int64
+	// TakeAside is Take by the second way.
+	TakeAside(start int64, out [][]byte) (commit func() error, err error)
+}
+
 // Progress counts a job's work in bytes. Any goroutine may watch it.
 type Progress struct {
 	Done, Total atomic.Int64
@@ -133,6 +142,7 @@ type run struct {
 	shape      tensor.Shape // the job's, reversed for Fortran order
 	feeds      []*feed
 	tile, band int64 // their most elements
+	stretch    int64 // the same of the tiles that a worker claims at once
 	mappings   []*source.Mapping
 	workers    []worker
 
@@ -163,13 +173,18 @@ func (r *run) computeBand(band tensor.Box) error {
 	}
 	start := tensor.Dense(r.shape, tensor.C).At(band.Start)
 	end := start + band.Shape.Count()
-	origin := start - (start+r.sink.Lead())%r.tile
-	return r.each((end-origin-1)/r.tile+1, func(w *worker, t task) error {
-		from := origin + t.index*r.tile
-		tile := tile{start: max(from, start), bandStart: start}
-		tile.n = from + min(r.tile, end-from) - tile.start
-		defer r.Progress.Done.Add(tile.n * r.weight)
-		return w.do(r, tile, t)
+	origin := start - (start+r.sink.Lead())%r.stretch
+	return r.each((end-origin-1)/r.stretch+1, func(w *worker, t task) error {
+		from := origin + t.index*r.stretch
+		for at, to := max(from, start), from+min(r.stretch, end-from); at < to; {
+			tile := tile{start: at, n: min(r.tile-(at-from)%r.tile, to-at), bandStart: start}
+			if err := w.do(r, tile, t); err != nil {
+				return err
+			}
+			r.Progress.Done.Add(tile.n * r.weight)
+			at += tile.n
+		}
+		return nil
 	})
 }
 

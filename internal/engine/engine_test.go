@@ -63,6 +63,20 @@ func (c *collector) Take(start int64, out [][]byte) (func() error, error) {
 	}, nil
 }
 
+// twoWays is a collector that counts the tiles that come by its second way.
+type twoWays struct {
+	*collector
+	stretch int64
+	aside   *int // the race detector sees to it that one worker comes this way
+}
+
+func (s twoWays) Stretch() int64 { return s.stretch }
+
+func (s twoWays) TakeAside(start int64, out [][]byte) (func() error, error) {
+	*s.aside++
+	return s.Take(start, out)
+}
+
 // randomInput returns a tensor that broadcasts to shape, and what a naive walk finds in it.
 func randomInput(random *rand.Rand, shape tensor.Shape, order tensor.Order) (*source.Tensor, []byte) {
 	own := slices.Clone(shape[random.IntN(len(shape)+1)*random.IntN(2):])
@@ -89,7 +103,7 @@ func randomInput(random *rand.Rand, shape tensor.Shape, order tensor.Order) (*so
 
 func TestAnyLayoutsGiveWhatANaiveWalkDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	reached := map[string]int{}
+	reached, aside := map[string]int{}, 0
 	for trial := range 400 {
 		job := Job{Order: tensor.Order(random.IntN(2)), Shape: layouttest.Shape(random, 40000)}
 		b := kernel.NewBuilder()
@@ -105,6 +119,10 @@ func TestAnyLayoutsGiveWhatANaiveWalkDoes(t *testing.T) {
 		sink.ordered, sink.lead = random.IntN(2) == 0, random.Int64N(200)
 		limits := Limits{Tile: 256 << random.IntN(7), Band: 1024 << random.IntN(9), Workers: 1 << 20}
 		r := &run{Engine: Engine{cpu.New(cpu.AVX2), 1 + random.IntN(5), new(Progress), limits}, job: job, sink: sink}
+		if !sink.ordered {
+			sink.onTake = runtime.Gosched // or one worker might take every tile
+			r.sink = twoWays{sink, random.Int64N(3) << random.IntN(10), &aside}
+		}
 		if err := errors.Join(r.compute(), r.close()); err != nil {
 			t.Fatalf("trial %d: %v", trial, err)
 		}
@@ -120,6 +138,9 @@ func TestAnyLayoutsGiveWhatANaiveWalkDoes(t *testing.T) {
 	}
 	if len(reached) != 5 {
 		t.Errorf("direct, sequential, periodic, banded and spooled access were not all tried: %v", reached)
+	}
+	if aside == 0 {
+		t.Error("no tile went by the second way")
 	}
 }
 
@@ -142,10 +163,15 @@ func TestThreadsChangeNeitherTalliesNorTheFirstFailure(t *testing.T) {
 		}
 
 		job, data := narrowing(convert.Error, 10000, 4321)
+		_, err := e.Run(job, twoWays{collect(job), 256, new(int)})
+		if failed, ok := errors.AsType[*CheckError](err); !ok || failed.Index.String() != "[43, 21]" {
+			t.Errorf("%d threads, in stretches: got %#v", threads, err)
+		}
+
 		job.Inputs[0].Storage = layouttest.Stream(data[:9000], len(data)) // fails too, but later
 		sink := collect(job)
 		sink.ordered = true
-		_, err := e.Run(job, sink)
+		_, err = e.Run(job, sink)
 		failed, ok := errors.AsType[*CheckError](err)
 		if !ok || failed.Index.String() != "[43, 21]" || tensor.Bits(failed.Findings[0].Witnesses[0]) != 300 || sink.next != 4321/64*64 {
 			t.Errorf("%d threads: got %#v after %d elements", threads, err, sink.next)

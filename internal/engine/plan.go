@@ -32,6 +32,9 @@ const maxNarrowing = 8
 // maxMappings bounds resident memory, since each mapping keeps several MiB.
 const maxMappings = 4
 
+// leastStretches is how many each worker should have in a band, so that all end at about the same time.
+const leastStretches = 4
+
 // access is how a feed reaches a tile.
 type access uint8
 
@@ -106,7 +109,40 @@ func (r *run) plan() error {
 			return err
 		}
 	}
+	r.chooseWaysOut()
 	return nil
+}
+
+// chooseWaysOut sends one worker by the sink's second way, if there are stretches enough to go round.
+func (r *run) chooseWaysOut() {
+	r.stretch = r.tile
+	for i := range r.workers {
+		r.workers[i].take = r.sink.Take
+	}
+	side, ok := r.sink.(SideSink)
+	if !ok || len(r.workers) == 1 || r.readsStreams() || !r.mostlyWrites() {
+		return
+	}
+	if stretch := side.Stretch(); stretch > 0 && r.band/max(stretch, r.tile) >= leastStretches*int64(len(r.workers)) {
+		r.stretch, r.workers[1].take = max(stretch, r.tile), side.TakeAside
+	}
+}
+
+// mostlyWrites reports whether the output is as large as the files that feed it. Otherwise
+// workers seldom wait for each other's writes, and the second way only costs more.
+func (r *run) mostlyWrites() bool {
+	var fetched int64
+	for _, f := range r.feeds {
+		if f.access == mapped || f.access == banded {
+			fetched += f.size()
+		}
+	}
+	return fetched <= sizeOf(r.job.Program.Outputs)
+}
+
+// readsStreams reports whether workers take turns to read, which they do a tile at a time.
+func (r *run) readsStreams() bool {
+	return slices.ContainsFunc(r.feeds, func(f *feed) bool { return f.access == sequential })
 }
 
 // sizeTiles also decides how many workers there is room for.

@@ -19,6 +19,7 @@ type worker struct {
 	buffers [][]byte // for each feed
 	in      [][]byte
 	tallies []kernel.Tally
+	take    func(start int64, out [][]byte) (commit func() error, err error)
 	// It fills the spare while the other waits for its commit.
 	out, spare outputs
 }
@@ -101,7 +102,7 @@ func (w *worker) prepare(r *run) (err error) {
 }
 
 func (w *worker) readStreams(r *run, t tile, task task) error {
-	if !slices.ContainsFunc(r.feeds, func(f *feed) bool { return f.access == sequential }) {
+	if !r.readsStreams() {
 		return nil
 	}
 	return task.inTurn(func() error { return w.read(r, t, true) })
@@ -143,7 +144,7 @@ func (w *worker) compute(r *run, t tile) (commit func() error, err error) {
 		}
 		out, err := w.results(r, t)
 		if err == nil {
-			commit, err = r.sink.Take(t.start, out)
+			commit, err = w.take(t.start, out)
 		}
 		return err
 	})

@@ -102,7 +102,7 @@ func (c container) writeInTurn(header []byte) error {
 	}
 	for _, m := range c.members {
 		o := newOutput(c.name, c.options, m)
-		o.stream, o.anywhere, o.start = c.writer, c.anywhere(), offset+o.start
+		o.stream, o.anywhere, o.window, o.start = c.writer, c.anywhere(), c.window, offset+o.start
 		if err := o.fill(m); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"tensorctl/internal/atomicfile"
+	"tensorctl/internal/pages"
 	"tensorctl/internal/source"
 	"tensorctl/internal/stdio"
 )
@@ -17,6 +18,7 @@ type destination struct {
 	name   string
 	writer io.Writer
 	file   *atomicfile.File // nil for standard output
+	window *pages.Window    // set by reserve
 }
 
 func isStdout(path string) bool { return path == "" || path == "-" }
@@ -53,9 +55,10 @@ func (d *destination) anywhere() io.WriterAt {
 }
 
 func (d *destination) reserve(size int64) error {
-	if d.file == nil || size == 0 {
+	if d.anywhere() == nil || size == 0 {
 		return nil
 	}
+	d.window = pages.NewWindow(d.file.File)
 	return named(d.name, d.file.Reserve(size))
 }
 
@@ -63,12 +66,14 @@ func (d *destination) commit(options Options) error {
 	if d.file == nil {
 		return nil
 	}
+	d.window.Close()
 	return named(d.name, d.file.Commit(options.Sync(d.file.Replaces)))
 }
 
 // discard drops a file that was not committed.
 func (d *destination) discard() {
 	if d.file != nil {
+		d.window.Close()
 		d.file.Discard()
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"tensorctl/internal/atomicfile"
 	"tensorctl/internal/npy"
+	"tensorctl/internal/pages"
 	"tensorctl/internal/stdio"
 	"tensorctl/internal/strided"
 	"tensorctl/internal/tensor"
@@ -44,8 +45,9 @@ type Output struct {
 	size      int64  // of the header and the data
 
 	stream   io.Writer
-	anywhere io.WriterAt  // set if tiles can be written in any order
-	printer  *text.Writer // set for text
+	anywhere io.WriterAt   // set if tiles can be written in any order
+	window   *pages.Window // set if it is a file that has been reserved
+	printer  *text.Writer  // set for text
 	terminal bool
 	prompt   bool
 }
@@ -92,6 +94,7 @@ func (d *destination) write(options Options, t Tensor) error {
 		if err := d.reserve(o.size); err != nil {
 			return err
 		}
+		o.window = d.window
 	} else if file := stdio.RegularFile(d.writer); file != nil {
 		o.stream, o.prompt = &growing{file: file, left: o.size}, true
 	}
@@ -141,15 +144,31 @@ func (o *Output) Prompt() bool { return o.prompt }
 
 // Take implements engine.Sink.
 func (o *Output) Take(start int64, out [][]byte) (commit func() error, err error) {
-	data := out[0]
+	return o.take(o.anywhere, start, out[0])
+}
+
+// Stretch implements engine.SideSink.
+func (o *Output) Stretch() int64 {
+	if o.window == nil || !o.window.Usable() {
+		return 0
+	}
+	return pages.WindowSize / o.element.Size
+}
+
+// TakeAside implements engine.SideSink.
+func (o *Output) TakeAside(start int64, out [][]byte) (commit func() error, err error) {
+	return o.take(o.window, start, out[0])
+}
+
+func (o *Output) take(anywhere io.WriterAt, start int64, data []byte) (commit func() error, err error) {
 	if o.printer != nil {
 		return o.Print(start, int64(len(data))/o.element.Size, data), nil
 	}
 	if o.bigEndian {
 		strided.SwapBytes(o.element.DType, data)
 	}
-	if o.anywhere != nil {
-		_, err := o.anywhere.WriteAt(data, o.start+start*o.element.Size)
+	if anywhere != nil {
+		_, err := anywhere.WriteAt(data, o.start+start*o.element.Size)
 		return nil, named(o.name, err)
 	}
 	return func() error {

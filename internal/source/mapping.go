@@ -9,6 +9,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"tensorctl/internal/pages"
 	"tensorctl/internal/tensor"
 )
 
@@ -58,7 +59,7 @@ func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
 	}
 	first := in.start + from*size
 	start := first - first%int64(os.Getpagesize())
-	bytes := mapFile(handle.file, start, in.start+to*size-start)
+	bytes := pages.MapFile(handle.file, start, in.start+to*size-start)
 	if bytes == nil {
 		return nil
 	}
@@ -93,7 +94,7 @@ func (m *Mapping) InLargePieces() (large bool) {
 	stretch := m.data[(len(m.data)-leastMapped)/2:][:leastMapped]
 	_ = Guard([]*Mapping{m}, func() error { // reading will report a failure
 		var seen [touches]byte
-		faults := countFaults(func() {
+		faults := pages.CountFaults(func() {
 			for i := range seen {
 				seen[i] = stretch[i*leastMapped/touches]
 			}
@@ -129,13 +130,13 @@ func (m *Mapping) use(from, to int64) {
 		m.from, m.to = from, to
 	}
 	if m.mu.Unlock(); full {
-		dropPages(m.file, m.bytes, m.start)
+		pages.Drop(m.file, m.bytes, m.start)
 	}
 }
 
 // Close unmaps the file. It fails if the file has shrunk, since what is missing
 // from its last page reads as zeros rather than faulting.
-func (m *Mapping) Close() error { return cmp.Or(m.probe(len(m.bytes)-1), unmap(m.bytes)) }
+func (m *Mapping) Close() error { return cmp.Or(m.probe(len(m.bytes)-1), pages.Unmap(m.bytes)) }
 
 // probe reads one byte in the ordinary way, which tells what is wrong with it.
 func (m *Mapping) probe(at int) error {

@@ -1,5 +1,7 @@
 package source
 
+import "tensorctl/internal/pages"
+
 // Room is memory to rearrange a large part of a tensor in. Where it can, it takes
 // huge pages, which are quicker to get and to jump about in, and gives them back
 // at once, so that those of many jobs do not pile up.
@@ -11,7 +13,7 @@ type Room struct {
 // NewRoom returns one of a size.
 func NewRoom(size int64) Room {
 	if size >= leastMapped {
-		if data := mapMemory(int(size)); data != nil {
+		if data := pages.MapMemory(int(size)); data != nil {
 			return Room{data, true}
 		}
 	}
@@ -21,7 +23,7 @@ func NewRoom(size int64) Room {
 // Free ends all use of the bytes.
 func (r *Room) Free() {
 	if r.mapped {
-		_ = unmap(r.Bytes) // it fails only for what is no mapping
+		_ = pages.Unmap(r.Bytes) // it fails only for what is no mapping
 	}
 	*r = Room{}
 }
