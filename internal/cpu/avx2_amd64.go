@@ -8,9 +8,6 @@ import (
 	"tensorctl/internal/kernel"
 )
 
-// avx2Multiple divides every length that the loops are given.
-const avx2Multiple = 32
-
 var avx2Loops = map[string]kernel.Loop{
 	"add_f32":               addF32AVX2,
 	"add_f64":               addF64AVX2,
@@ -163,32 +160,6 @@ var avx2Loops = map[string]kernel.Loop{
 	"maximum_f64":           maximumF64AVX2,
 }
 
-var avx2Folds = map[string]foldLoop{
-	"sum":           sumAVX2,
-	"sumByFours":    sumByFoursAVX2,
-	"squares":       squaresAVX2,
-	"dot":           dotAVX2,
-	"least":         leastAVX2,
-	"greatest":      greatestAVX2,
-	"greatestKey8":  greatestKey8AVX2,
-	"greatestKey16": greatestKey16AVX2,
-	"greatestKey32": greatestKey32AVX2,
-	"greatestKey64": greatestKey64AVX2,
-	"sumF32":        sumF32AVX2,
-	"sumByFoursF32": sumByFoursF32AVX2,
-	"squaresF32":    squaresF32AVX2,
-}
-
-var avx2Transposes = map[int]transposeLoop{
-	1: transpose8AVX2,
-	2: transpose16AVX2,
-	4: transpose32AVX2,
-	8: transpose64AVX2,
-}
-
-func countAVX2(n int, masks unsafe.Pointer) int
-func prefetchAVX2(start uintptr, size int)
-
 func addF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func addF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func addI32AVX2(n int, dst, a, b, c unsafe.Pointer)
@@ -338,6 +309,23 @@ func minimumF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func minimumF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func maximumF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func maximumF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+
+var avx2Folds = map[string]foldLoop{
+	"sum":           sumAVX2,
+	"sumByFours":    sumByFoursAVX2,
+	"squares":       squaresAVX2,
+	"dot":           dotAVX2,
+	"least":         leastAVX2,
+	"greatest":      greatestAVX2,
+	"greatestKey8":  greatestKey8AVX2,
+	"greatestKey16": greatestKey16AVX2,
+	"greatestKey32": greatestKey32AVX2,
+	"greatestKey64": greatestKey64AVX2,
+	"sumF32":        sumF32AVX2,
+	"sumByFoursF32": sumByFoursF32AVX2,
+	"squaresF32":    squaresF32AVX2,
+}
+
 func sumAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func sumByFoursAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func squaresAVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
@@ -351,8 +339,22 @@ func greatestKey64AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride in
 func sumF32AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func sumByFoursF32AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func squaresF32AVX2(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
+
+var avx2Transposes = map[int]transposeLoop{
+	1: transpose8AVX2,
+	2: transpose16AVX2,
+	4: transpose32AVX2,
+	8: transpose64AVX2,
+}
+
 func transpose8AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
 func transpose16AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
 func transpose32AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
 func transpose64AVX2(dst *byte, dstStride int, src *byte, srcStride, rows, columns int)
+
+func countAVX2(n int, masks unsafe.Pointer) int
+func prefetchAVX2(start uintptr, size int)
 func shuffleAVX2(dst *byte, dstStep int, src *byte, srcStep, trips int, picks []Pick)
+
+// vectorMultiple divides every length that the loops are given.
+const vectorMultiple = 32

@@ -16,11 +16,12 @@ import (
 )
 
 //go:generate go run -C gen . -out ../avx2_amd64.s -table ../avx2_amd64.go
+//go:generate go run -C gen . -avx512 -out ../avx512_amd64.s -table ../avx512_amd64.go
 
 // Level is an instruction set. Each includes those before it.
 type Level uint8
 
-// The levels. AVX512 is accepted as a cap but has no loops of its own.
+// The levels.
 const (
 	Portable Level = iota
 	AVX2

@@ -14,21 +14,30 @@ import (
 	"tensorctl/internal/tensor"
 )
 
-func vectorDevice(t *testing.T) *cpu.Device {
+func deviceAt(t *testing.T, level cpu.Level) *cpu.Device {
 	t.Helper()
-	device := cpu.New(cpu.AVX2)
-	if device.Level() != cpu.AVX2 {
-		t.Skip("this processor has no AVX2, so those loops were not tested")
+	device := cpu.New(level)
+	if device.Level() != level {
+		t.Skipf("this processor has no %s, so those loops were not tested", level)
 	}
 	return device
 }
 
+func atEachVectorLevel(t *testing.T, test func(*testing.T, *cpu.Device)) {
+	for _, level := range []cpu.Level{cpu.AVX2, cpu.AVX512} {
+		t.Run(level.String(), func(t *testing.T) { test(t, deviceAt(t, level)) })
+	}
+}
+
 func TestVectorsAgreeWithPortable(t *testing.T) {
-	devicetest.Compare(t, devicetest.All(67), vectorDevice(t), cpu.New(cpu.Portable))
+	cases := devicetest.All(67)
+	atEachVectorLevel(t, func(t *testing.T, device *cpu.Device) {
+		devicetest.Compare(t, cases, device, cpu.New(cpu.Portable))
+	})
 }
 
 func TestOnlyDivisionIsLeftPortable(t *testing.T) {
-	loops := vectorDevice(t).Loops()
+	loops := deviceAt(t, cpu.AVX2).Loops()
 	for _, p := range kernel.Primitives() {
 		if integerDivision := p.From == kernel.I64 && (p.Op == kernel.Div || p.Op == kernel.DivU); (loops[p.String()] == nil) != integerDivision {
 			t.Errorf("%s: has an AVX2 loop: %t", p, loops[p.String()] != nil)
@@ -63,7 +72,7 @@ func TestLoopKeepsOuterValuesAndCountsAcrossBlocks(t *testing.T) {
 		}
 		c.Inputs[0], want.Output = tensor.Int32.AppendBits(c.Inputs[0], i), tensor.Int32.AppendBits(want.Output, rest)
 	}
-	for _, level := range []cpu.Level{cpu.Portable, cpu.AVX2} {
+	for _, level := range []cpu.Level{cpu.Portable, cpu.AVX2, cpu.AVX512} {
 		c.Expect(t, c.Run(t, cpu.New(level)), want)
 	}
 }

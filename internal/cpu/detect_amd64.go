@@ -1,15 +1,24 @@
 package cpu
 
-import "github.com/klauspost/cpuid/v2"
+import (
+	"maps"
+	"runtime"
 
-var avx2 = &instructionSet{
-	level: AVX2, multiple: avx2Multiple, loops: avx2Loops, folds: avx2Folds, count: countAVX2,
-	prefetch: prefetchAVX2, shuffle: shuffleAVX2, transposes: avx2Transposes,
-}
+	"github.com/klauspost/cpuid/v2"
+)
 
 func best(limit Level) *instructionSet {
-	if limit >= AVX2 && cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3, cpuid.F16C) {
-		return avx2
+	if limit < AVX2 || !cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3, cpuid.F16C) {
+		return portable
 	}
-	return portable
+	set := &instructionSet{
+		level: AVX2, multiple: vectorMultiple, loops: avx2Loops, folds: avx2Folds, count: countAVX2,
+		prefetch: prefetchAVX2, shuffle: shuffleAVX2, transposes: avx2Transposes,
+	}
+	// Before macOS 12.2, a signal could spoil the mask registers.
+	if limit >= AVX512 && runtime.GOOS != "darwin" && cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512DQ, cpuid.AVX512VL) {
+		set.level, set.loops = AVX512, maps.Clone(avx2Loops)
+		maps.Copy(set.loops, avx512Loops)
+	}
+	return set
 }

@@ -42,7 +42,7 @@ func TestVectorFoldsRoundAsPortableOnesDo(t *testing.T) {
 	for i := range x {
 		x[i] = math.Ldexp(random.NormFloat64(), random.IntN(20))
 	}
-	if got, want := folds(vectorDevice(t), x[1:], x), folds(cpu.New(cpu.Portable), x[1:], x); got != want {
+	if got, want := folds(deviceAt(t, cpu.AVX2), x[1:], x), folds(cpu.New(cpu.Portable), x[1:], x); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -67,7 +67,7 @@ func TestColumnsOfEveryWidthAreFoldedAsPortablyInFloat64(t *testing.T) {
 		narrow[i] = float32(math.Ldexp(random.NormFloat64(), random.IntN(50)))
 		wide[i] = float64(narrow[i])
 	}
-	vectors, portable := vectorDevice(t), cpu.New(cpu.Portable)
+	vectors, portable := deviceAt(t, cpu.AVX2), cpu.New(cpu.Portable)
 	for n := 1; n <= 50; n++ {
 		for rows := 1; rows <= 10; rows++ {
 			first := len(wide) - rows*n

@@ -28,9 +28,10 @@ func guardedPage(t *testing.T) []byte {
 	return pages[size : 2*size]
 }
 
-func TestEveryLoopAtEveryLengthAndAlignment(t *testing.T) {
+func TestEveryLoopAtEveryLengthAndAlignment(t *testing.T) { atEachVectorLevel(t, testBetweenGuards) }
+
+func testBetweenGuards(t *testing.T, device *cpu.Device) {
 	const vectorBytes, longest, canary = 32, 73, 0xcc
-	device := vectorDevice(t)
 	pages := [][]byte{guardedPage(t), guardedPage(t), guardedPage(t), guardedPage(t)}
 	blank := bytes.Repeat([]byte{canary}, len(pages[0]))
 

@@ -18,13 +18,6 @@ func TestOutputsHaveThePinnedHashes(t *testing.T) {
 		}
 		t.Skip("rewritten; a changed line is a change to users' golden files")
 	}
-	for _, limit := range []cpu.Level{cpu.Portable, cpu.AVX2, cpu.AVX512} {
-		t.Run(limit.String(), func(t *testing.T) {
-			device := cpu.New(limit)
-			if device.Level() != limit {
-				t.Logf("this runs the %s code here", device.Level())
-			}
-			devicetest.ExpectHashes(t, device)
-		})
-	}
+	t.Run("portable", func(t *testing.T) { devicetest.ExpectHashes(t, cpu.New(cpu.Portable)) })
+	atEachVectorLevel(t, func(t *testing.T, device *cpu.Device) { devicetest.ExpectHashes(t, device) })
 }

@@ -72,10 +72,10 @@ const foldParams = "into, origin, mean, x, y"
 // writeFolds returns the names of the loops.
 func writeFolds() (names []string) {
 	for _, f := range slices.Concat(sums, otherFolds) {
-		names = append(names, f.write(f.name, VMOVUPD, vectorBytes))
+		names = append(names, f.write(f.name, VMOVUPD, avx2Bytes))
 	}
 	for _, f := range sums {
-		names = append(names, f.write(f.name+"F32", VCVTPS2PD, vectorBytes/2))
+		names = append(names, f.write(f.name+"F32", VCVTPS2PD, avx2Bytes/2))
 	}
 	return names
 }
@@ -87,9 +87,9 @@ func (f fold) write(name string, load instrN, bytes int) string {
 	pointer := func(name string) operand.Mem { return operand.Mem{Base: Load(Param(name), GP64())} }
 	into, origin, mean, x, y := pointer("into"), pointer("origin"), pointer("mean"), pointer("x"), pointer("y")
 	steps, stride := Load(Param("steps"), GP64()), Load(Param("stride"), GP64())
-	accumulators := make([]reg.VecVirtual, stripBytes/vectorBytes)
+	accumulators := make([]reg.VecVirtual, stripBytes/avx2Bytes)
 	for k := range accumulators {
-		accumulators[k] = loaded(VMOVUPD, into.Offset(k*vectorBytes))
+		accumulators[k] = loaded(VMOVUPD, into.Offset(k*avx2Bytes))
 	}
 
 	Label("step")
@@ -99,7 +99,7 @@ func (f fold) write(name string, load instrN, bytes int) string {
 		LEAQ(rows[len(rows)-2].Idx(stride, 1), rows[len(rows)-1].Base)
 	}
 	for k, accumulator := range accumulators {
-		at, numbers := k*vectorBytes, func(row int) reg.VecVirtual { return loaded(load, rows[row].Offset(k*bytes)) }
+		at, numbers := k*avx2Bytes, func(row int) reg.VecVirtual { return loaded(load, rows[row].Offset(k*bytes)) }
 		f.step(cell{accumulator, numbers, y.Offset(at), origin.Offset(at), mean.Offset(at)})
 	}
 	LEAQ(x.Idx(stride, uint8(f.height)), x.Base)
@@ -108,7 +108,7 @@ func (f fold) write(name string, load instrN, bytes int) string {
 	JNZ(operand.LabelRef("step"))
 
 	for k, accumulator := range accumulators {
-		VMOVDQU(accumulator, into.Offset(k*vectorBytes))
+		VMOVDQU(accumulator, into.Offset(k*avx2Bytes))
 	}
 	VZEROUPPER()
 	RET()

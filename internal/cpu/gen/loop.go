@@ -23,13 +23,16 @@ type vector struct {
 // loop generates one function. A strand takes as many elements as fill a vector
 // with the widest lane, and narrower lanes use part of a register. A trip is one
 // strand or several, with their instructions interleaved.
-type loop struct{ elements, strands int }
+type loop struct {
+	*target
+	elements, strands int
+}
 
 // writeLoop turns a straight-line program into a kernel.Loop that keeps every
 // value in a register. Its n must be a positive multiple of mostElements.
-func writeLoop(name string, p *kernel.Program) {
+func (t *target) writeLoop(name string, p *kernel.Program) {
 	code := p.Code(nil)
-	l := planLoop(p, code)
+	l := t.planLoop(p, code)
 
 	TEXT(name, NOSPLIT, "func(n int, dst, a, b, c uintptr)")
 	n, dst := Load(Param("n"), GP64()), Load(Param("dst"), GP64())
@@ -41,19 +44,19 @@ func writeLoop(name string, p *kernel.Program) {
 	XORQ(i, i)
 
 	Label("trip")
-	t := trip{loop: l, program: p, values: map[kernel.Reg][]vector{}, constants: map[kernel.Reg]uint64{}, usesLeft: uses(code)}
+	trip := trip{loop: l, program: p, values: map[kernel.Reg][]vector{}, constants: map[kernel.Reg]uint64{}, usesLeft: uses(code)}
 	for _, instr := range code {
 		switch instr.Kind {
 		case kernel.Load:
 			for strand := range l.strands {
-				t.values[instr.Dst] = append(t.values[instr.Dst], l.load(inputs[instr.Imm], i, strand, p.Inputs[instr.Imm]))
+				trip.values[instr.Dst] = append(trip.values[instr.Dst], l.load(inputs[instr.Imm], i, strand, p.Inputs[instr.Imm]))
 			}
 		case kernel.Const:
-			t.constants[instr.Dst] = instr.Imm
+			trip.constants[instr.Dst] = instr.Imm
 		case kernel.Apply:
-			t.apply(instr)
+			trip.apply(instr)
 		case kernel.Store:
-			for strand, v := range t.use(instr.Args[0]) {
+			for strand, v := range trip.use(instr.Args[0]) {
 				l.store(v, dst, i, strand, p.Outputs[instr.Imm])
 			}
 		default:
@@ -84,7 +87,7 @@ func (t trip) apply(instr kernel.Instr) {
 		}
 	}
 	for _, a := range args {
-		t.values[instr.Dst] = append(t.values[instr.Dst], emitterOf(instr.Primitive)(site{t.loop, instr.Primitive}, a[0], a[1], a[2]))
+		t.values[instr.Dst] = append(t.values[instr.Dst], t.emitterOf(instr.Primitive)(site{t.loop, instr.Primitive}, a[0], a[1], a[2]))
 	}
 }
 
@@ -104,10 +107,13 @@ func (t trip) use(r kernel.Reg) []vector {
 }
 
 // wide reports whether a strand's elements of lane fill a whole vector.
-func (l loop) wide(lane kernel.Lane) bool { return l.elements*lane.Size() >= vectorBytes }
+func (l loop) wide(lane kernel.Lane) bool { return l.elements*lane.Size() >= l.vectorBytes }
 
 func (l loop) register(lane kernel.Lane) vector {
-	if l.wide(lane) {
+	switch min(l.elements*lane.Size(), l.vectorBytes) {
+	case 64:
+		return vector{VecVirtual: ZMM()}
+	case 32:
 		return vector{VecVirtual: YMM()}
 	}
 	return vector{VecVirtual: XMM()}
@@ -115,31 +121,31 @@ func (l loop) register(lane kernel.Lane) vector {
 
 func (l loop) load(base, i reg.Register, strand int, lane kernel.Lane) vector {
 	v, from := l.register(lane), address(base, i, lane).Offset(strand*l.elements*lane.Size())
-	l.move(lane)(from, v.VecVirtual)
+	l.mover(lane)(from, v.VecVirtual)
 	if lane == kernel.Pair {
 		v.upper = YMM()
-		VMOVDQU(from.Offset(vectorBytes), v.upper)
+		VMOVDQU(from.Offset(avx2Bytes), v.upper)
 	}
 	return v
 }
 
 func (l loop) store(v vector, base, i reg.Register, strand int, lane kernel.Lane) {
 	to := address(base, i, lane).Offset(strand * l.elements * lane.Size())
-	l.move(lane)(v.VecVirtual, to)
+	l.mover(lane)(v.VecVirtual, to)
 	if lane == kernel.Pair {
-		VMOVDQU(v.upper, to.Offset(vectorBytes))
+		VMOVDQU(v.upper, to.Offset(avx2Bytes))
 	}
 }
 
-// move returns the instruction that touches exactly one strand's bytes of lane.
-func (l loop) move(lane kernel.Lane) func(from, to operand.Op) {
+// mover returns the instruction that touches exactly one strand's bytes of lane.
+func (l loop) mover(lane kernel.Lane) func(from, to operand.Op) {
 	switch l.elements * lane.Size() {
 	case 4:
 		return VMOVD
 	case 8:
 		return VMOVQ
 	}
-	return VMOVDQU
+	return l.move
 }
 
 func address(base, i reg.Register, lane kernel.Lane) operand.Mem {

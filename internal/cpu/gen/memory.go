@@ -21,8 +21,8 @@ func writeCount() {
 	XORQ(i, i)
 
 	Label("trip")
-	for k := range mostElements * kernel.I32.Size() / vectorBytes {
-		VPSUBD(address(masks, i, kernel.I32).Offset(k*vectorBytes), sums[k%2], sums[k%2])
+	for k := range mostElements * kernel.I32.Size() / avx2Bytes {
+		VPSUBD(address(masks, i, kernel.I32).Offset(k*avx2Bytes), sums[k%2], sums[k%2])
 	}
 	ADDQ(operand.U8(mostElements), i)
 	CMPQ(i, n)

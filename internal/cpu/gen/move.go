@@ -9,7 +9,7 @@ import (
 )
 
 // Both kinds of function here work on the two halves of a vector apart, as AVX2's shuffles do.
-const halfBytes = vectorBytes / 2
+const halfBytes = avx2Bytes / 2
 
 const (
 	shuffleSignature   = "(dst *byte, dstStep int, src *byte, srcStep, trips int, picks []Pick)"
@@ -119,8 +119,8 @@ func writeTranspose(size int) {
 		PREFETCHT0(operand.Mem{Base: row, Index: dstStride, Scale: 8}) // no processor foresees such jumps
 		ADDQ(dstStride, row)
 	}
-	ADDQ(operand.U8(vectorBytes), to)
-	SUBQ(operand.U8(vectorBytes/size), rows)
+	ADDQ(operand.U8(avx2Bytes), to)
+	SUBQ(operand.U8(avx2Bytes/size), rows)
 	JGT(operand.LabelRef("down"))
 
 	ADDQ(operand.U8(len(vectors)*size), src)

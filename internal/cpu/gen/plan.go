@@ -3,25 +3,24 @@ package main
 import "tensorctl/internal/kernel"
 
 const (
-	vectorBytes = 32
 	// mostElements is the most that one trip takes.
 	mostElements = 32
-	// registers is how many of the 16 hold values. The rest are for constants and emitters.
-	registers = 14
+	// spareRegisters are for constants and emitters. The rest hold values.
+	spareRegisters = 2
 	// mostStrands is enough to hide the cost of the loop itself.
 	mostStrands = 4
 )
 
 // planLoop gives a program as many strands as the registers hold. A long one's
 // steps wait for each other, and a short one would spend half its time on looping.
-func planLoop(p *kernel.Program, code []kernel.Instr) loop {
-	l := loop{elements: vectorBytes / 4, strands: 1}
+func (t *target) planLoop(p *kernel.Program, code []kernel.Instr) loop {
+	l := loop{target: t, elements: t.vectorBytes / 4, strands: 1}
 	for _, instr := range code {
 		if instr.Kind.Defines() && p.Regs[instr.Dst].Size() > 4 {
-			l.elements = vectorBytes / 8
+			l.elements = t.vectorBytes / 8
 		}
 	}
-	for l.strands < mostStrands && 2*l.strands*mostLive(code) <= registers {
+	for l.strands < min(mostStrands, mostElements/l.elements) && 2*l.strands*mostLive(code) <= t.registers-spareRegisters {
 		l.strands *= 2
 	}
 	return l
