@@ -41,7 +41,7 @@ test-arm64:
 accuracy:
 	go test -count=1 -timeout 0 -v ./internal/accuracy -thorough
 
-# The figures in docs/performance.md, but for the sweep, which takes half an hour.
+# The figures in docs/performance.md, but for those of the long sweep.
 bench: bench-kernels bench-jobs bench-scale
 
 bench-kernels:
