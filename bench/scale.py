@@ -2,7 +2,7 @@
 
     python bench/scale.py
 
-It needs 8 GiB in $TMPDIR, and as much free memory for the page cache.
+It needs 10 GiB in $TMPDIR, and as much free memory for the page cache.
 """
 import os
 import statistics

@@ -31,7 +31,7 @@ func guardedPage(t *testing.T) []byte {
 func TestEveryLoopAtEveryLengthAndAlignment(t *testing.T) { atEachVectorLevel(t, testBetweenGuards) }
 
 func testBetweenGuards(t *testing.T, device *cpu.Device) {
-	const vectorBytes, longest, canary = 32, 73, 0xcc
+	const vectorBytes, longest, canary = 64, 73, 0xcc
 	pages := [][]byte{guardedPage(t), guardedPage(t), guardedPage(t), guardedPage(t)}
 	blank := bytes.Repeat([]byte{canary}, len(pages[0]))
 

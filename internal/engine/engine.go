@@ -142,7 +142,7 @@ type run struct {
 	shape      tensor.Shape // the job's, reversed for Fortran order
 	feeds      []*feed
 	tile, band int64 // their most elements
-	stretch    int64 // the same of the tiles that a worker claims at once
+	stretch    int64 // the elements that a worker claims at once: a tile, or several
 	mappings   []*source.Mapping
 	workers    []worker
 

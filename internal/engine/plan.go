@@ -109,35 +109,36 @@ func (r *run) plan() error {
 			return err
 		}
 	}
-	r.chooseWaysOut()
+	r.chooseWaysOut(limits)
+	for _, f := range r.feeds {
+		if f.access == mapped {
+			f.mapping.Share(int64(len(r.workers)) * r.stretch)
+		}
+	}
 	return nil
 }
 
-// chooseWaysOut sends one worker by the sink's second way, if there are stretches enough to go round.
-func (r *run) chooseWaysOut() {
+// chooseWaysOut sends one worker by the sink's second way, if the job writes as much as it
+// reads. Otherwise workers seldom wait for each other's writes, and that way only costs more.
+func (r *run) chooseWaysOut(limits Limits) {
 	r.stretch = r.tile
 	for i := range r.workers {
 		r.workers[i].take = r.sink.Take
 	}
-	side, ok := r.sink.(SideSink)
-	if !ok || len(r.workers) == 1 || r.readsStreams() || !r.mostlyWrites() {
-		return
-	}
-	if stretch := side.Stretch(); stretch > 0 && r.band/max(stretch, r.tile) >= leastStretches*int64(len(r.workers)) {
-		r.stretch, r.workers[1].take = max(stretch, r.tile), side.TakeAside
-	}
-}
-
-// mostlyWrites reports whether the output is as large as the files that feed it. Otherwise
-// workers seldom wait for each other's writes, and the second way only costs more.
-func (r *run) mostlyWrites() bool {
-	var fetched int64
+	var read int64
 	for _, f := range r.feeds {
-		if f.access == mapped || f.access == banded {
-			fetched += f.size()
+		if f.access != periodic {
+			read += f.size()
 		}
 	}
-	return fetched <= sizeOf(r.job.Program.Outputs)
+	side, ok := r.sink.(SideSink)
+	if !ok || len(r.workers) == 1 || r.readsStreams() || read > sizeOf(r.job.Program.Outputs) || side.Stretch() == 0 {
+		return
+	}
+	stretch := max(side.Stretch(), r.tile)
+	if claimed := stretch * int64(len(r.workers)); r.band/claimed >= leastStretches && claimed*read <= limits.Workers/2 {
+		r.stretch, r.workers[1].take = stretch, side.TakeAside
+	}
 }
 
 // readsStreams reports whether workers take turns to read, which they do a tile at a time.

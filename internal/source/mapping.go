@@ -17,7 +17,7 @@ const (
 	// leastMapped is the bytes under which reading is as quick as mapping.
 	leastMapped = 2 << 20
 	// mostResident is how far apart, in bytes, the pages that a Mapping keeps may
-	// be. To drop them interrupts every core.
+	// be, unless many share it. To drop them interrupts every core.
 	mostResident = 8 << 20
 )
 
@@ -32,6 +32,7 @@ type Mapping struct {
 	view  tensor.Layout // in data
 	size  int64         // of an element
 	step  int64         // so many elements span little enough to be resident
+	busy  int64         // the bytes that goroutines are reading at once
 
 	mu       sync.Mutex
 	from, to int64 // the elements that have been asked for since the pages were dropped
@@ -88,15 +89,15 @@ func (m *Mapping) Run(r *Reader, start int64, buffer []byte) []byte {
 }
 
 // InLargePieces reports whether the system maps far more than its usual 64 KiB at a
-// fault, as it does if it caches the file in large pieces. It tries a stretch in the middle.
+// fault, as it does if it caches the file in large pieces. It tries a part in the middle.
 func (m *Mapping) InLargePieces() (large bool) {
 	const touches = 32
-	stretch := m.data[(len(m.data)-leastMapped)/2:][:leastMapped]
+	middle := m.data[(len(m.data)-leastMapped)/2:][:leastMapped]
 	_ = Guard([]*Mapping{m}, func() error { // reading will report a failure
 		var seen [touches]byte
 		faults := pages.CountFaults(func() {
 			for i := range seen {
-				seen[i] = stretch[i*leastMapped/touches]
+				seen[i] = middle[i*leastMapped/touches]
 			}
 		})
 		large = faults < touches/2
@@ -121,11 +122,15 @@ func (m *Mapping) Tensor(dtype tensor.DType) *Tensor {
 	return &Tensor{DType: dtype, Layout: m.view, Storage: m}
 }
 
+// Share says how many elements in a row are being read at any time. They stay
+// resident, or each reader would drop the pages of the others.
+func (m *Mapping) Share(elements int64) { m.busy = elements * m.size }
+
 // use bounds resident memory. Pages that another goroutine still reads come back by themselves.
 func (m *Mapping) use(from, to int64) {
 	m.mu.Lock()
 	m.from, m.to = min(m.from, from), max(m.to, to)
-	full := (m.to-m.from)*m.size > mostResident
+	full := (m.to-m.from)*m.size > max(mostResident, m.busy+mostResident/2)
 	if full {
 		m.from, m.to = from, to
 	}

@@ -99,7 +99,7 @@ func narrow(picks uint64, join instrN) emitter {
 	return func(s site, x, _, _ vector) vector {
 		picked := s.register(s.From)
 		VPSHUFB(s.pattern(s.From, picks).VecVirtual, x.VecVirtual, picked.VecVirtual)
-		if !s.wide(s.From) {
+		if s.elements*s.From.Size() < avx2Bytes {
 			return picked
 		}
 		dst := s.register(s.To)

@@ -106,9 +106,6 @@ func (t trip) use(r kernel.Reg) []vector {
 	return values
 }
 
-// wide reports whether a strand's elements of lane fill a whole vector.
-func (l loop) wide(lane kernel.Lane) bool { return l.elements*lane.Size() >= l.vectorBytes }
-
 func (l loop) register(lane kernel.Lane) vector {
 	switch min(l.elements*lane.Size(), l.vectorBytes) {
 	case 64:
