@@ -28,10 +28,11 @@ cuda:
 test:
 	go test ./...
 
-# The tests that start goroutines, less the sweeps over dtypes and the docs. By default each
-# process that a script starts would sleep for a second as it exits.
+# The tests that start goroutines, less the sweeps over dtypes, the docs and the scripts about
+# single tiles. By default each process that a script starts would sleep for a second as it exits.
 test-race:
-	GORACE=atexit_sleep_ms=0 go test -race -skip 'NumPys|BitForBit|EveryDType|PageIsTrue' ./cmd/... $(addprefix ./internal/,arrange atomicfile cli compare engine reduce source table)
+	GORACE=atexit_sleep_ms=0 go test -race -skip 'NumPys|BitForBit|EveryDType|PageIsTrue|Scripts/(help|literals|maths|overflow|eval|shapes)' \
+		./cmd/... $(addprefix ./internal/,arrange atomicfile cli compare engine reduce source table)
 
 # The pinned hashes, conversions and statistics, on an emulated arm64. Needs qemu-user-static.
 test-arm64:

@@ -30,9 +30,8 @@ func atEachVectorLevel(t *testing.T, test func(*testing.T, *cpu.Device)) {
 }
 
 func TestVectorsAgreeWithPortable(t *testing.T) {
-	cases := devicetest.All(67)
 	atEachVectorLevel(t, func(t *testing.T, device *cpu.Device) {
-		devicetest.Compare(t, cases, device, cpu.New(cpu.Portable))
+		devicetest.Compare(t, devicetest.All(67), device, cpu.New(cpu.Portable))
 	})
 }
 

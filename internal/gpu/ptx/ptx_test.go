@@ -49,7 +49,8 @@ func TestEveryKernelAssembles(t *testing.T) {
 	if err := os.WriteFile(source, []byte(module.String()), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	output, err := exec.Command(*ptxas, "--gpu-name", *arch, "--warning-as-error", "-o", source+".cubin", source).CombinedOutput()
+	// Optimising would take most of the time, and says nothing about the PTX.
+	output, err := exec.Command(*ptxas, "--gpu-name", *arch, "--opt-level", "0", "--warning-as-error", "-o", source+".cubin", source).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%.4000s", err, output)
 	}
