@@ -149,7 +149,8 @@ func (o *Output) Take(start int64, out [][]byte) (commit func() error, err error
 
 // Stretch implements engine.SideSink.
 func (o *Output) Stretch() int64 {
-	if o.window == nil || !o.window.Usable() {
+	// The size comes first, which spares each small file of a directory two system calls.
+	if o.size < pages.WindowSize || o.window == nil || !o.window.Usable() {
 		return 0
 	}
 	return pages.WindowSize / o.element.Size
