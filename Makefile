@@ -4,6 +4,8 @@ CUDA_HOME ?= /usr/local/cuda
 PTXAS_ARCH ?= sm_75
 # TAGS=nocuda gives a static binary with no GPU support.
 TAGS ?=
+# FUZZTIME is how long fuzz spends on each target.
+FUZZTIME ?= 5m
 # PYTHON, for the benchmarks, has what bench/requirements.txt lists.
 PYTHON ?= python3
 
@@ -13,7 +15,7 @@ with_cu = CGO_ENABLED=1 \
 	CGO_LDFLAGS="-L$(toolkit)/lib/stubs -L$(toolkit)/lib64/stubs"
 with_stub = LD_LIBRARY_PATH="$(CURDIR)/bin/stub"
 
-.PHONY: build install cuda test test-race test-arm64 accuracy bench bench-kernels bench-jobs bench-scale bench-sweep test-cuda test-gpu gpu-status lint lint-cuda generate clean
+.PHONY: build install cuda test test-race test-arm64 fuzz accuracy bench bench-kernels bench-jobs bench-scale bench-sweep test-cuda test-gpu gpu-status lint lint-cuda generate clean
 
 build:
 	CGO_ENABLED=0 go build -tags '$(TAGS)' -o bin/tensorctl ./cmd/tensorctl
@@ -37,6 +39,12 @@ test-race:
 # The pinned hashes, conversions and statistics, on an emulated arm64. Needs qemu-user-static.
 test-arm64:
 	CGO_ENABLED=0 GOARCH=arm64 go test -tags nocuda -exec qemu-aarch64-static ./internal/cpu ./internal/convert ./internal/reduce
+
+# Each fuzz target in turn, in 1 GiB of memory. A finding lands in its package's testdata/fuzz, where it is a test. Needs prlimit.
+fuzz:
+	grep -ro --include=fuzz_test.go '^func Fuzz[A-Za-z]*' ./internal | while IFS=' :' read -r file _ target; do \
+		go test -exec 'prlimit --data=1073741824' -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "$${file%/*}" || exit; \
+	done
 
 # The figures in docs/numerics.md. It takes about an hour of processor time.
 accuracy:
