@@ -60,6 +60,12 @@ func Open(driver cuda.Driver, index int) (*Device, error) {
 	case index >= count:
 		return nil, fmt.Errorf("no such GPU; there are cuda:0 to cuda:%d", count-1)
 	}
+	info, err := driver.Describe(index)
+	if err != nil {
+		return nil, err
+	} else if info.Major < ptx.LeastCapability {
+		return nil, fmt.Errorf("the GPU is too old: its compute capability is %d.%d, and %d.0 is the least", info.Major, info.Minor, ptx.LeastCapability)
+	}
 	context, err := driver.Open(index)
 	if err != nil {
 		return nil, err
@@ -69,6 +75,9 @@ func Open(driver cuda.Driver, index int) (*Device, error) {
 
 // Compile implements kernel.Device.
 func (d *Device) Compile(p *kernel.Program, capacity int) (kernel.Runner, error) {
+	if tensors := len(p.Inputs) + len(p.Outputs); tensors > ptx.MaxTensors {
+		return nil, fmt.Errorf("the job has %d operands and results, and a GPU's limit is %d; --device=cpu has none", tensors, ptx.MaxTensors)
+	}
 	r := &runner{device: d, program: p}
 	if err := d.do(func() error { return r.open(capacity) }); err != nil {
 		return nil, cmp.Or(err, r.Close())

@@ -11,6 +11,7 @@ import (
 	"tensorctl/internal/gpu"
 	"tensorctl/internal/gpu/cuda"
 	"tensorctl/internal/gpu/fakecuda"
+	"tensorctl/internal/kernel"
 	"tensorctl/internal/tensor"
 )
 
@@ -41,6 +42,20 @@ func TestOpenSaysWhatThereIs(t *testing.T) {
 		if _, err := gpu.Open(&fakecuda.Driver{GPUs: gpus}, 2); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("with %d GPUs: got %v, want %q", gpus, err, want)
 		}
+	}
+}
+
+type kepler struct{ cuda.Driver }
+
+func (kepler) Describe(int) (cuda.Info, error) { return cuda.Info{Major: 3, Minor: 7}, nil }
+
+func TestWhatAGPUCannotDoIsRefusedByName(t *testing.T) {
+	if _, err := gpu.Open(kepler{&fakecuda.Driver{GPUs: 1}}, 0); err == nil || !strings.Contains(err.Error(), "capability is 3.7") {
+		t.Errorf("an old GPU gave %v", err)
+	}
+	wide := &kernel.Program{Inputs: make([]kernel.Lane, 510), Outputs: make([]kernel.Lane, 1)}
+	if _, err := open(t, &fakecuda.Driver{GPUs: 1}, 0).Compile(wide, 1); err == nil || !strings.Contains(err.Error(), "limit is 510") {
+		t.Errorf("510 inputs gave %v", err)
 	}
 }
 

@@ -63,7 +63,6 @@ const (
 	StubLibrary         Code = 34
 	DeviceUnavailable   Code = 46
 	NoDevice            Code = 100
-	NoBinaryForGPU      Code = 209
 	JITCompilerNotFound Code = 221
 	DriverMismatch      Code = 803
 )
@@ -73,7 +72,6 @@ var explanations = map[Code]string{
 	StubLibrary:         "libcuda.so.1 is the toolkit's stub, not the NVIDIA driver; take it out of LD_LIBRARY_PATH",
 	DeviceUnavailable:   "the GPU is busy, or reserved by another process",
 	NoDevice:            "the NVIDIA driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES",
-	NoBinaryForGPU:      "the GPU is too old: compute capability 5.0 is the least",
 	JITCompilerNotFound: "the NVIDIA driver's PTX compiler (libnvidia-ptxjitcompiler) is not installed",
 	DriverMismatch:      "the NVIDIA driver's library and kernel module differ in version; reboot after a driver update",
 }

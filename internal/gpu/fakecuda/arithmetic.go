@@ -108,7 +108,7 @@ func integerFunctions(t valueType) map[string]function {
 		},
 		"div": func(a, b, _ uint64) uint64 {
 			switch {
-			case b == 0:
+			case b == 0 || signed && a == 1<<63 && b == math.MaxUint64:
 				return math.MaxUint64 // unspecified
 			case signed:
 				return uint64(int64(a) / int64(b))
@@ -159,7 +159,18 @@ func conversion(mode string, to, from valueType) (function, error) {
 	}
 	value := from.dtype().Float
 	if to.kind != 'f' {
-		return func(a, _, _ uint64) uint64 { return to.unsigned(uint64(int64(whole(value(a))))) }, nil
+		return func(a, _, _ uint64) uint64 {
+			switch x, limit := whole(value(a)), math.Ldexp(1, to.bits-1); { // it saturates
+			case math.IsNaN(x) && max(from.bits, to.bits) < 64:
+				return 0
+			case math.IsNaN(x) || x < -limit:
+				return 1 << (to.bits - 1)
+			case x >= limit:
+				return 1<<(to.bits-1) - 1
+			default:
+				return to.unsigned(uint64(int64(x)))
+			}
+		}, nil
 	}
 	round := to.rounder()
 	return func(a, _, _ uint64) uint64 { return round(whole(value(a))) }, nil

@@ -19,6 +19,12 @@ const Entry = "run"
 // the first index, which must start with every bit set.
 const TallySize = 16
 
+// MaxTensors is how many inputs and outputs fit in the 4 KiB that a kernel's parameters may take.
+const MaxTensors = 4096/8 - 2
+
+// LeastCapability is the major number of the preamble's target.
+const LeastCapability = 5
+
 // An old target lets any driver since CUDA 9 compile for any GPU since Maxwell.
 const preamble = `.version 6.0
 .target sm_50
