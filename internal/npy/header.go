@@ -146,7 +146,7 @@ func parseShape(v pyValue) (tensor.Shape, error) {
 			return nil, errors.New("a shape holds something other than integers")
 		}
 		// Python refuses a leading zero, which Go would take for octal.
-		if digits := strings.TrimLeft(item.text, "+-"); len(digits) > 1 && digits[0] == '0' && '0' <= digits[1] && digits[1] <= '9' {
+		if digits := strings.TrimLeft(item.text, "+-"); len(digits) > 1 && digits[0] == '0' && !strings.ContainsAny(digits, "xXoObB") && strings.Trim(digits, "0_") != "" {
 			return nil, fmt.Errorf("a length of %.30s has a leading zero", item.text)
 		}
 		var err error

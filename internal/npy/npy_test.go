@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"reflect"
@@ -67,6 +68,7 @@ func TestSpellings(t *testing.T) {
 		"\t{ u'descr' : u'float32' ,\r\n 'fortran_order' : False , # why not\n 'shape' : ( 2L , 3L ) , }  \n",
 		`{'descr': '\x3cf', 'fortran_order': (False), 'shape': (2, +3)}`,
 		`{'descr': (r'<' """f4""", ()), \` + "\n" + `'fortran_order': False, 'shape': (0x2, 3 L)}`,
+		"{'descr': ('<f04', 1), 'fortran_order': False, 'shape': (9,), # to a return\r'shape': (2, 3)}",
 		`{'descr': ('single', {'unit': 'm'}), 'fortran_order': False, 'shape': (2, 3)}`,
 	} {
 		if got, _, err := read(withText(text)); err != nil || !reflect.DeepEqual(got, want) {
@@ -78,6 +80,19 @@ func TestSpellings(t *testing.T) {
 		"<f16": "float128", "<m8[ns]": "timedelta64[ns]", "|V1": "V1", "|O8": "object",
 	} {
 		if got, err := parseCode(descr); err != nil || got.String() != want {
+			t.Errorf("%s: got %s, %v; want %s", descr, got, err, want)
+		}
+	}
+}
+
+// The sizes are NumPy's.
+func TestFieldsThatAreArrays(t *testing.T) {
+	for descr, want := range map[string]string{
+		"[('a', ('<f4', (2,)), (3,))]":       "record{a: float32 (3, 2)} 24",
+		"[('a', 'S0', 3), ('b', '<i2', 00)]": "record{a: S3, b: int16 (0,)} 3",
+	} {
+		h, _, err := read(withText("{'descr': " + descr + ", 'fortran_order': False, 'shape': ()}"))
+		if got := fmt.Sprint(h.Type, " ", h.Bytes()); err != nil || got != want {
 			t.Errorf("%s: got %s, %v; want %s", descr, got, err, want)
 		}
 	}

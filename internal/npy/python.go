@@ -56,8 +56,7 @@ func (p *pyParser) skipSpace() {
 		if !strings.HasPrefix(p.rest(), "#") {
 			return
 		}
-		comment, _, _ := strings.Cut(p.rest(), "\n")
-		p.at += len(comment)
+		p.at = len(p.text) - len(strings.TrimLeftFunc(p.rest(), func(r rune) bool { return r != '\n' && r != '\r' }))
 	}
 }
 

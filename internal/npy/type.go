@@ -103,13 +103,15 @@ func parseType(descr pyValue) (Type, error) {
 	case pyList:
 		return parseRecord(descr.items)
 	case pyTuple:
-		// A dtype with metadata is written as (descr, {...}), and (descr, ()) is a 0-d array of it.
-		if len(descr.items) == 2 && (descr.items[1].kind == pyDict || descr.items[1].kind == pyTuple && len(descr.items[1].items) == 0) {
-			return parseType(descr.items[0])
+		// An array of one element passes for the element.
+		if t, shape, err := parseArray(descr); err != nil || shape.Count() == 1 {
+			return t, err
 		}
 	}
-	return Type{}, errors.New("'descr' is neither a dtype's name nor a list of fields")
+	return Type{}, errDescr
 }
+
+var errDescr = errors.New("'descr' is neither a dtype's name nor a list of fields")
 
 func parseCode(descr string) (Type, error) {
 	unknown := func() error { return fmt.Errorf("%.40q is not a dtype that NumPy knows", descr) }
@@ -133,10 +135,16 @@ func parseCode(descr string) (Type, error) {
 		t.Class, t.Size = Object, 8
 		return t, nil
 	}
-	digits, _, _ := strings.Cut(code[1:], "[") // a datetime's unit
+	digits := code[1:]
+	if code[0] == 'M' || code[0] == 'm' {
+		digits, _, _ = strings.Cut(digits, "[") // its unit
+	}
 	size, err := strconv.ParseUint(digits, 10, 31)
 	if err != nil || !strings.ContainsRune("SaUVMmfciu", rune(code[0])) {
 		return Type{}, unknown()
+	}
+	if dtype := tensor.DTypeOfCode(fmt.Sprint(code[:1], size)); dtype != 0 { // such as f04
+		return TypeOf(dtype, bigEndian), nil
 	}
 	switch t.Size = int64(size); code[0] {
 	case 'S', 'a':
@@ -186,13 +194,37 @@ func parseField(item pyValue) (field Field, err error) {
 		name = name.items[1]
 	}
 	field.Name = name.text
-	if field.Type, err = parseType(item.items[1]); err != nil || len(item.items) == 2 {
-		return field, err
+	descr := item.items[1]
+	if len(item.items) == 3 {
+		descr = pyValue{kind: pyTuple, items: item.items[1:]}
 	}
-	shape := item.items[2]
-	if shape.kind == pyInt {
-		shape = pyValue{kind: pyTuple, items: []pyValue{shape}}
-	}
-	field.Shape, err = parseShape(shape)
+	field.Type, field.Shape, err = parseArray(descr)
 	return field, err
+}
+
+// parseArray reads a descr, which may be (descr, shape) for an array of them, or (descr, {...}) for one with metadata.
+func parseArray(descr pyValue) (t Type, shape tensor.Shape, err error) {
+	if descr.kind != pyTuple {
+		t, err = parseType(descr)
+		return t, nil, err
+	} else if len(descr.items) != 2 {
+		return t, nil, errDescr
+	}
+	t, inner, err := parseArray(descr.items[0])
+	lengths := descr.items[1]
+	switch {
+	case err != nil || lengths.kind == pyDict:
+		return t, inner, err
+	case lengths.kind != pyInt:
+	case t.Size == 0 && t.descr != "": // ('S0', 3) is S3
+		t, err = parseCode(strings.TrimRight(t.descr, "0") + lengths.text)
+		return t, inner, err
+	default:
+		lengths = pyValue{kind: pyTuple, items: []pyValue{lengths}}
+	}
+	if shape, err = parseShape(lengths); err == nil {
+		shape = append(shape, inner...)
+		_, err = shape.Bytes(t.Size)
+	}
+	return t, shape, err
 }
