@@ -43,7 +43,7 @@ test-arm64:
 # Each fuzz target in turn, in 1 GiB of memory. A finding lands in its package's testdata/fuzz, where it is a test. Needs prlimit.
 fuzz:
 	grep -ro --include=fuzz_test.go '^func Fuzz[A-Za-z]*' ./internal | while IFS=' :' read -r file _ target; do \
-		go test -exec 'prlimit --data=1073741824' -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "$${file%/*}" || exit; \
+		go test -exec 'prlimit --data=1073741824' -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x "$${file%/*}" || exit; \
 	done
 
 # The figures in docs/numerics.md. It takes about an hour of processor time.

@@ -112,7 +112,7 @@ func (a *Arranger) Bytes(t *source.Tensor) (source.Storage, error) {
 func (a *Arranger) spoolPipes(parts []*source.Tensor) error {
 	var pipes []source.Storage
 	for _, part := range parts {
-		if stream := source.Pending(part.Storage); stream != nil && stream.Piped {
+		if stream := source.Pending(part.Storage); stream != nil && stream.Pipe != nil {
 			pipes = append(pipes, stream)
 		}
 	}

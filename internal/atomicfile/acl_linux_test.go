@@ -19,7 +19,7 @@ func TestAccessControlListIsKept(t *testing.T) {
 	if err := unix.Setxattr(path, name, []byte(list), 0); err != nil {
 		t.Skip("no access control lists here: ", err)
 	}
-	must(t, begin(t, "unnamed", path).Commit(false))
+	must(t, Commit(begin(t, "unnamed", path)))
 
 	got := make([]byte, len(list))
 	if _, err := unix.Getxattr(path, name, got); err != nil || string(got) != list {

@@ -15,6 +15,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"tensorctl/internal/files"
 )
 
 // File is an output being written.
@@ -25,10 +27,19 @@ type File struct {
 	InPlace bool
 	// Replaces is the file that Commit will replace, if any.
 	Replaces fs.FileInfo
+	// Durable has Commit put the contents on the disk before they appear.
+	Durable bool
 
+	path   string // as it was given
 	target string // the path, with symbolic links followed
 	nearby string // the target's directory, or its nearest ancestor that exists yet
 	hidden string // the name of the new contents, while they have one
+
+	// What it takes to undo a Commit:
+	published bool
+	made      []string // directories, outermost first
+	old       *os.File
+	oldErr    error // why there is no old
 }
 
 // Create starts a new version of the file at path.
@@ -38,7 +49,10 @@ func Create(path string) (*File, error) { return create(path, openUnnamed) }
 func CreateWithParents(path string) (*File, error) {
 	nearby := parent(path)
 	for {
-		if _, err := os.Lstat(nearby); !errors.Is(err, fs.ErrNotExist) || nearby == parent(nearby) {
+		_, err := os.Lstat(nearby)
+		if files.Fault(err) != nil {
+			return nil, err
+		} else if !errors.Is(err, fs.ErrNotExist) || nearby == parent(nearby) {
 			break
 		}
 		nearby = parent(nearby)
@@ -46,7 +60,7 @@ func CreateWithParents(path string) (*File, error) {
 	if nearby == parent(path) {
 		return Create(path)
 	}
-	f := &File{target: path, nearby: nearby}
+	f := &File{path: path, target: path, nearby: nearby}
 	return f, f.open(openUnnamed, 0o666)
 }
 
@@ -65,7 +79,7 @@ func create(path string, openUnnamed unnamedOpener) (*File, error) {
 	}
 	if descriptor {
 		file, err := duplicate(target)
-		return &File{File: file, InPlace: true}, err
+		return &File{File: file, InPlace: true, path: path}, err
 	}
 	old, err := os.Stat(path)
 	perm := fs.FileMode(0o666)
@@ -77,7 +91,7 @@ func create(path string, openUnnamed unnamedOpener) (*File, error) {
 		return nil, errors.New("is a directory; name a file in it")
 	case !old.Mode().IsRegular():
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
-		return &File{File: file, InPlace: true}, err
+		return &File{File: file, InPlace: true, path: path}, err
 	default:
 		if err := checkWritable(target); err != nil {
 			return nil, err
@@ -85,7 +99,7 @@ func create(path string, openUnnamed unnamedOpener) (*File, error) {
 		perm = 0o600 // until Commit gives it the old file's
 	}
 
-	f := &File{Replaces: old, target: target, nearby: parent(target)}
+	f := &File{Replaces: old, path: path, target: target, nearby: parent(target)}
 	return f, f.open(openUnnamed, perm)
 }
 
@@ -121,7 +135,7 @@ func resolve(path string) (target string, descriptor bool, err error) {
 		}
 		link, err := os.Readlink(path)
 		if err != nil {
-			return path, false, nil //nolint:nilerr // not a link
+			return path, false, files.Fault(err) // or else it is no link
 		}
 		if path = link; !filepath.IsAbs(link) {
 			path = dir + string(filepath.Separator) + link
@@ -140,71 +154,13 @@ func (f *File) name(create func(hidden string) error) error {
 	return err
 }
 
-// Reserve claims the file's final size, so that a full disk shows at once and
-// writes in any order are fast.
-func (f *File) Reserve(size int64) error {
-	if f.InPlace {
-		return nil
-	}
-	return reserve(f.File, size)
-}
-
-// Commit puts the new contents in place. With sync they reach the disk first.
-func (f *File) Commit(sync bool) error {
-	if f.InPlace {
-		return f.Close()
-	}
-	if f.Replaces != nil {
-		keepOwner(f.File, f.Replaces)
-		if err := keepACL(f.File, f.target); err != nil {
-			return fmt.Errorf("cannot keep its access control list: %w", err)
-		}
-		// Some file systems, such as FAT, have no modes to set.
-		_ = f.Chmod(f.Replaces.Mode())
-	}
-	if sync {
-		if err := f.Sync(); err != nil {
-			return err
-		}
-	}
-	if dir := parent(f.target); dir != f.nearby {
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return err
-		}
-	}
-	if err := f.publish(); err != nil || !sync {
-		return err
-	}
-	for dir := parent(f.target); ; dir = parent(dir) {
-		if err := syncDir(dir); err != nil || dir == f.nearby {
-			return err
-		}
-	}
-}
-
-func (f *File) publish() error {
-	if f.hidden == "" {
-		// A link cannot replace a file, so that takes a name and then a rename.
-		if f.Replaces == nil && link(f.File, f.target) == nil {
-			return f.Close()
-		}
-		if err := f.name(func(hidden string) error { return link(f.File, hidden) }); err != nil {
-			return err
-		}
-	}
-	if err := f.Close(); err != nil {
-		return err
-	}
-	err := unfinished.remove(f.hidden, func(hidden string) error { return os.Rename(hidden, f.target) })
-	if err == nil {
-		f.hidden = ""
-	}
-	return err
-}
+// Reserve claims the final size of a file that is not InPlace, so that a full
+// disk shows at once and writes in any order are fast.
+func (f *File) Reserve(size int64) error { return reserve(f.File, size) }
 
 // Discard drops whatever has not been committed.
 func (f *File) Discard() {
-	_ = f.Close()
+	_, _ = f.Close(), f.old.Close()
 	if f.hidden != "" {
 		_ = unfinished.remove(f.hidden, os.Remove)
 		f.hidden = ""

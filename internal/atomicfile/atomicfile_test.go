@@ -53,7 +53,7 @@ func TestCommitAndDiscard(t *testing.T) {
 			dir := t.TempDir()
 			path, link := filepath.Join(dir, "out"), filepath.Join(dir, "link")
 			must(t, os.Symlink("out", link))
-			must(t, begin(t, opener, link).Commit(false))
+			must(t, Commit(begin(t, opener, link)))
 			expect(t, path, "new", 1)
 
 			must(t, os.WriteFile(path, []byte("old"), 0))
@@ -62,7 +62,8 @@ func TestCommitAndDiscard(t *testing.T) {
 			expect(t, path, "old", 1)
 
 			f := begin(t, opener, link)
-			must(t, f.Commit(true))
+			f.Durable = true
+			must(t, Commit(f))
 			f.Discard()
 			expect(t, path, "new", 1)
 			info, err := os.Stat(path)

@@ -3,10 +3,11 @@
 package atomicfile
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+
+	"tensorctl/internal/files"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,21 +24,22 @@ func link(f *os.File, name string) error {
 	return unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", f.Fd()), unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW)
 }
 
-func reserve(f *os.File, size int64) error {
-	fd := int(f.Fd())
-	// Some network and FUSE file systems report no blocks at all.
-	var disk unix.Statfs_t
-	if unix.Fstatfs(fd, &disk) == nil && disk.Blocks > 0 {
-		if free := disk.Bavail * uint64(disk.Frsize); uint64(size) > free {
-			return fmt.Errorf("needs %d bytes, but its disk has only %d free; make space or write elsewhere", size, free)
-		}
-	}
-	// Any other failure only means that the file system cannot reserve.
-	err := unix.Fallocate(fd, 0, 0, size)
-	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) || errors.Is(err, unix.EFBIG) {
+func closeCopy(f *os.File) error {
+	fd, err := unix.Dup(int(f.Fd()))
+	if err != nil {
 		return err
 	}
-	return nil
+	return unix.Close(fd)
+}
+
+// rename leaves out the look at its target with which os.Rename would keep the hidden name alive for longer.
+func rename(from, to string) error { return unix.Rename(from, to) }
+
+func reserve(f *os.File, size int64) error {
+	if err := unix.Fallocate(int(f.Fd()), 0, 0, size); files.IsFull(err) {
+		return err
+	}
+	return nil // any other failure only means that the file system cannot reserve
 }
 
 // keepACL gives f the old file's access control list, or none if that had none.
@@ -48,7 +50,7 @@ func keepACL(f *os.File, old string) error {
 	size, err := unix.Getxattr(old, name, list)
 	if err != nil {
 		_ = unix.Fremovexattr(int(f.Fd()), name) // f may have inherited one from its directory
-		return nil                               //nolint:nilerr // there is no list to keep
+		return files.Fault(err)                  // or else there is no list to keep
 	}
 	return unix.Fsetxattr(int(f.Fd()), name, list[:size], 0)
 }

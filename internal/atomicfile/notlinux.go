@@ -12,6 +12,10 @@ func openUnnamed(string, fs.FileMode) (*os.File, error) { return nil, errors.Err
 
 func link(*os.File, string) error { return errors.ErrUnsupported }
 
+func closeCopy(*os.File) error { return errors.ErrUnsupported }
+
+func rename(from, to string) error { return os.Rename(from, to) }
+
 func reserve(f *os.File, size int64) error { return f.Truncate(size) }
 
 func keepACL(*os.File, string) error { return nil }

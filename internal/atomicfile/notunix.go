@@ -3,6 +3,7 @@
 package atomicfile
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 )
@@ -12,7 +13,10 @@ import (
 
 func checkWritable(string) error { return nil }
 
-func keepOwner(*os.File, fs.FileInfo) {}
+func keepOwner(*os.File, fs.FileInfo) error { return nil }
+
+// holdOld declines, since a file that is open cannot be replaced.
+func holdOld(string) (*os.File, error) { return nil, errors.ErrUnsupported }
 
 func syncDir(string) error { return nil }
 

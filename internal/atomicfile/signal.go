@@ -16,6 +16,15 @@ var unfinished = registry{names: map[string]bool{}}
 type registry struct {
 	mu    sync.Mutex
 	names map[string]bool
+	batch sync.Mutex // held while several files appear
+}
+
+// deferSignals keeps a signal from ending the process until resume is called.
+func (r *registry) deferSignals() (resume func()) {
+	r.batch.Lock()
+	r.mu.Lock() // which waits for CleanUpOnSignals
+	defer r.mu.Unlock()
+	return r.batch.Unlock
 }
 
 func (r *registry) add(name string, create func(string) error) error {
@@ -53,7 +62,8 @@ func CleanUpOnSignals() {
 		unfinished.mu.Unlock()
 
 		s := (<-caught).(syscall.Signal)
-		unfinished.mu.Lock() // for good
+		unfinished.batch.Lock() // both for good
+		unfinished.mu.Lock()
 		for name := range unfinished.names {
 			_ = os.Remove(name)
 		}

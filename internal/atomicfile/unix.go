@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"syscall"
 
+	"tensorctl/internal/files"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -17,11 +19,17 @@ import (
 func checkWritable(path string) error { return unix.Access(path, unix.W_OK) }
 
 // keepOwner does what it may: only root can give a file away.
-func keepOwner(f *os.File, old fs.FileInfo) {
-	if stat, ok := old.Sys().(*syscall.Stat_t); ok && f.Chown(int(stat.Uid), int(stat.Gid)) != nil {
-		_ = f.Chown(-1, int(stat.Gid))
+func keepOwner(f *os.File, old fs.FileInfo) error {
+	stat := old.Sys().(*syscall.Stat_t)
+	err := f.Chown(int(stat.Uid), int(stat.Gid))
+	if err != nil && files.Fault(err) == nil {
+		err = f.Chown(-1, int(stat.Gid))
 	}
+	return files.Fault(err)
 }
+
+// holdOld keeps a file's contents within reach after it has lost its name.
+func holdOld(path string) (*os.File, error) { return os.Open(path) }
 
 func syncDir(path string) error {
 	dir, err := os.Open(path)

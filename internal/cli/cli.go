@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"tensorctl/internal/atomicfile"
 	"tensorctl/internal/engine"
 	"tensorctl/internal/expr"
+	"tensorctl/internal/files"
 	"tensorctl/internal/gpu/cuda"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/text"
@@ -37,6 +39,7 @@ var watchSignals sync.Once
 // app is the state of one run.
 type app struct {
 	stdout, stderr io.Writer
+	lines          lineWriter // for all that goes to stdout but tensors
 	loadCUDA       func() (cuda.Driver, error)
 	operands       operand.Opener
 	progress       engine.Progress
@@ -55,12 +58,13 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func() (cuda.Driver, error)) int {
 	a := &app{stdout: stdout, stderr: stderr, loadCUDA: loadCUDA}
+	a.lines.app = a
 	a.operands = operand.Opener{Stdin: stdin, Warn: a.warn, Progress: func(bytes int64) { a.progress.Done.Add(bytes) }}
 	defer a.operands.Close()
 
 	root := a.rootCommand(args)
 	root.SetArgs(shieldOperands(root, args))
-	switch err := root.Execute(); {
+	switch err := cmp.Or(root.Execute(), a.lines.err); {
 	case err == nil:
 		return exitDone
 	case errors.Is(err, errDiffer):
@@ -74,6 +78,21 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func
 		}
 	}
 	return exitError
+}
+
+// lineWriter is standard output, which may be the progress bar's terminal. It
+// keeps its first failure, since cobra ignores those.
+type lineWriter struct {
+	*app
+	err error
+}
+
+func (s *lineWriter) Write(line []byte) (n int, _ error) {
+	if s.err == nil {
+		s.bar.makeWay(func() { n, s.err = s.stdout.Write(line) })
+		s.err = files.Named("standard output", s.err)
+	}
+	return n, s.err
 }
 
 // say writes one line on standard error. Names in it may come from anywhere.

@@ -11,7 +11,6 @@ import (
 	"tensorctl/internal/plot"
 	"tensorctl/internal/reduce"
 	"tensorctl/internal/report"
-	"tensorctl/internal/source"
 	"tensorctl/internal/stdio"
 )
 
@@ -158,11 +157,11 @@ func (c *comparison) finish(failure error) error {
 	case fatal:
 		return failure
 	case c.asJSON:
-		err = c.report.WriteJSON(c.stdout)
+		err = c.report.WriteJSON(&c.lines)
 	default:
-		err = c.report.WriteText(c.stdout, stdio.Coloured(c.stdout))
+		err = c.report.WriteText(&c.lines, stdio.Coloured(c.stdout))
 	}
-	if err = cmp.Or(unwritten, source.Named("standard output", err), failure); err == nil && !c.report.Passes() {
+	if err = cmp.Or(unwritten, err, failure); err == nil && !c.report.Passes() {
 		return errDiffer
 	}
 	return err

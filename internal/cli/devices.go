@@ -10,7 +10,6 @@ import (
 
 	"tensorctl/internal/gpu"
 	"tensorctl/internal/gpu/cuda"
-	"tensorctl/internal/source"
 )
 
 // inventory is what devices --json writes.
@@ -46,11 +45,11 @@ func (a *app) devicesCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case *asJSON:
-			err = json.NewEncoder(a.stdout).Encode(devices)
+			err = json.NewEncoder(&a.lines).Encode(devices)
 		default:
-			_, err = io.WriteString(a.stdout, devices.String())
+			_, err = io.WriteString(&a.lines, devices.String())
 		}
-		return source.Named("standard output", err)
+		return err
 	}
 	return cmd
 }

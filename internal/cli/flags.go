@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"strconv"
 	"strings"
 
@@ -84,10 +83,9 @@ func parseThreads(text string) (int, error) {
 
 // addDestinationFlags adds the flags of every command that writes a tensor.
 func (a *app) addDestinationFlags(flags *pflag.FlagSet, help string) *output.Options {
-	var options output.Options
+	options := output.Options{Inputs: &a.operands}
 	flags.VarP(parsed(&options.Path, "FILE", nonEmpty), "output", "o", help)
-	sync := flags.Bool("sync", false, "sync the file to disk before it takes its name")
-	options.Sync = func(replaced fs.FileInfo) bool { return *sync || a.operands.Reads(replaced) }
+	flags.BoolVar(&options.Sync, "sync", false, "sync the file to disk before it takes its name")
 	return &options
 }
 

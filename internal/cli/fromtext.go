@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensorctl/internal/convert"
+	"tensorctl/internal/files"
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/source"
@@ -74,7 +75,7 @@ func (a *app) readTable(path string, how table.Options, shape tensor.Shape) (*op
 		t, err = table.Table{Shape: shape, Storage: source.Memory(nil), Stored: tensor.Float64, Natural: tensor.Float64}, nil
 	}
 	if err != nil {
-		return nil, 0, source.Named(name, err)
+		return nil, 0, files.Named(name, err)
 	}
 	for _, note := range t.Notes {
 		a.warn(name + ": " + note)

@@ -3,9 +3,11 @@ package cli
 import (
 	"flag"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tensorctl/internal/gpu/cuda"
 	"tensorctl/internal/gpu/fakecuda"
@@ -71,37 +73,50 @@ func TestOtherCommandsOnTheGPUGiveTheCPUsOutput(t *testing.T) {
 
 func TestAFailureInAnyDriverCallKeepsTheOldOutput(t *testing.T) {
 	t.Chdir(t.TempDir())
-	want := succeed(t, "", "convert", "[[4,5],[5,6]]")
-	for failAt := 1; ; failAt++ {
-		must(t, os.WriteFile("out.npy", []byte("old"), 0o600))
-		calls, failed := 0, ""
-		driver := &fakecuda.Driver{GPUs: 1, Fail: func(call string) error {
-			if calls++; calls != failAt {
-				return nil
-			}
-			failed = call
-			return &cuda.Error{Call: call, Code: cuda.OutOfMemory}
-		}}
-		got := tensorctl(driver, "", "add", "[1,2]", "[[3],[4]]", "--device=cuda", "-o", "out.npy")
-		entries, _ := os.ReadDir(".")
-		replaced := readFile(t, "out.npy") != "old"
+	succeed(t, "", "arange", "6", "--shape", "2,3", "--name", "a", "-o", "in/")
+	succeed(t, "", "convert", "[1.5,2]", "--name", "b", "-o", "in/")
+	succeed(t, "", "convert", "in", "-t", "u8", "-o", "old.npz")
+	old := readFile(t, "old.npz")
+	for _, command := range []string{
+		"add in:a [[3],[4]] -o out.npz", "convert in -t f16 -o out.npz", "reduce std in:a --axis 0 -o out.npz",
+		"concat in:a[0] in:b -o out.npz", "compare in out.npz --ignore-dtype --update", "stats in --hist", "hash in",
+	} {
+		args := append(strings.Fields(command), "--device=cuda")
+		must(t, os.WriteFile("out.npz", []byte(old), 0o600))
+		want, written := attempt("", args...), readFile(t, "out.npz")
+		for failAt, failed := 1, "any"; failed != ""; failAt++ {
+			must(t, os.WriteFile("out.npz", []byte(old), 0o600))
+			calls, goroutines := 0, runtime.NumGoroutine()
+			failed = ""
+			driver := &fakecuda.Driver{GPUs: 1, Fail: func(call string) error {
+				if calls++; calls != failAt {
+					return nil
+				}
+				failed = call
+				return &cuda.Error{Call: call, Code: cuda.OutOfMemory}
+			}}
+			got := tensorctl(driver, "", args...)
+			entries, _ := os.ReadDir(".")
+			releasing := slices.Contains([]string{"Close", "Free", "FreeHost", "MakeCurrent"}, failed)
 
-		switch {
-		case failed == "":
-			if got.status != exitDone || readFile(t, "out.npy") != want {
-				t.Errorf("with no failure in %d calls: %+v", calls, got)
+			switch now := readFile(t, "out.npz"); {
+			case len(entries) != 3 || driver.Leaks() > 0 && !releasing || !goroutinesFallTo(goroutines):
+				t.Errorf("%s: call %d, %s: %d leaks, %d goroutines more, and %v", command, failAt, failed, driver.Leaks(), runtime.NumGoroutine()-goroutines, entries)
+			case got == want && got.status == exitDone && now == written && (failed == "" || releasing):
+				// Letting go of the modules and the context comes after the output is complete.
+			case got.status != exitError || !strings.Contains(got.stderr, "out of memory") || now != old:
+				t.Errorf("%s: call %d, %s: %+v, and the output is old: %v", command, failAt, failed, got, now == old)
 			}
-			return
-		case got.status == exitDone && readFile(t, "out.npy") == want && calls-failAt <= 2:
-			// Letting go of the module and context comes after the output is complete.
-		case got.status != exitError || strings.Count(got.stderr, "\n") != 1 || !strings.Contains(got.stderr, "out of memory"):
-			t.Errorf("call %d, %s: %+v", failAt, failed, got)
-		case replaced || len(entries) != 1:
-			t.Errorf("call %d, %s: the output was touched: %v", failAt, failed, entries)
-		case driver.Leaks() > 0 && !slices.Contains([]string{"Close", "Free", "FreeHost", "MakeCurrent"}, failed):
-			t.Errorf("call %d, %s: %d leaks", failAt, failed, driver.Leaks())
 		}
 	}
+}
+
+// goroutinesFallTo allows for those that have said they are done, but not yet ended.
+func goroutinesFallTo(count int) bool {
+	for start := time.Now(); runtime.NumGoroutine() > count && time.Since(start) < 10*time.Second; {
+		time.Sleep(time.Millisecond)
+	}
+	return runtime.NumGoroutine() <= count
 }
 
 func TestDevicesAndTheirAbsence(t *testing.T) {

@@ -39,7 +39,7 @@ A bad file is reported and the rest are still hashed; the exit status is then 2.
 					err = output.Write(output.Options{Form: output.NPY}, hash, t)
 				}
 				if err == nil {
-					_, err = fmt.Fprintln(out, checksumLine(hash.Sum(nil), ref.Arg, stdio.IsTerminal(a.stdout)))
+					_, err = fmt.Fprintln(&a.lines, checksumLine(hash.Sum(nil), ref.Arg, stdio.IsTerminal(a.stdout)))
 				}
 				return err
 			})

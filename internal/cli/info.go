@@ -34,9 +34,9 @@ A bad file is reported and the rest are still shown; the exit status is then 2.`
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		return out.each(args, func(ref operand.Ref, in *operand.Operand) (err error) {
 			if *asJSON {
-				return json.NewEncoder(out).Encode(describe(ref, in.Header))
+				return json.NewEncoder(&a.lines).Encode(describe(ref, in.Header))
 			}
-			_, err = fmt.Fprintf(out, "%-*s  %s\n", out.width, text.Printable(ref.Arg), summarize(in.Header))
+			_, err = fmt.Fprintf(&a.lines, "%-*s  %s\n", out.width, text.Printable(ref.Arg), summarize(in.Header))
 			return err
 		})
 	}

@@ -6,12 +6,10 @@ import (
 
 	"tensorctl/internal/npy"
 	"tensorctl/internal/operand"
-	"tensorctl/internal/source"
 	"tensorctl/internal/text"
 )
 
-// printer runs a command that prints something for each of many tensors. Standard
-// output may be the progress bar's terminal, and a failure to write ends the run.
+// printer runs a command that prints something for each of many tensors. A failure to write ends the run.
 type printer struct {
 	*app
 	selection operand.Selection
@@ -20,16 +18,7 @@ type printer struct {
 
 	width     int            // of the longest name that is known so far
 	uses      map[string]int // of each path
-	err       error          // in writing
 	anyFailed error
-}
-
-func (p *printer) Write(line []byte) (n int, _ error) {
-	if p.err == nil {
-		p.bar.makeWay(func() { n, p.err = p.stdout.Write(line) })
-		p.err = source.Named("standard output", p.err)
-	}
-	return n, p.err
 }
 
 // visitor does a command's work on one tensor.
@@ -57,8 +46,8 @@ func (p *printer) each(args []string, visit visitor) error {
 			all = append(all, members...)
 		}
 		for _, member := range members {
-			if p.report(p.visit(member, listed, visit)); p.err != nil {
-				return p.err
+			if p.report(p.visit(member, listed, visit)); p.lines.err != nil {
+				return p.lines.err
 			}
 			p.operands.Release()
 		}
@@ -77,7 +66,7 @@ func (p *printer) expect(refs []operand.Ref) {
 }
 
 func (p *printer) report(err error) {
-	if err != nil && p.err == nil {
+	if err != nil && p.lines.err == nil {
 		p.say(err.Error())
 		p.anyFailed = errReported
 	}

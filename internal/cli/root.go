@@ -52,7 +52,7 @@ func (a *app) rootCommand(args []string) *cobra.Command {
 		SuggestionsMinimumDistance: 2,
 	}
 	// The completion command keeps the output that it finds when it is made.
-	root.SetOut(a.stdout)
+	root.SetOut(&a.lines)
 	root.SetErr(a.stderr)
 	a.addGlobalFlags(root.PersistentFlags())
 	root.SetFlagErrorFunc(explainFlagError)

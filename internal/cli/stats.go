@@ -38,12 +38,12 @@ A bad file is reported and the rest are still shown; the exit status is then 2.`
 				if stats.Ref = ref; err != nil {
 					return err
 				} else if *asJSON {
-					return json.NewEncoder(out).Encode(stats)
+					return json.NewEncoder(&a.lines).Encode(stats)
 				}
 				all = append(all, stats)
 				return nil
 			})
-			return cmp.Or(report.WriteStats(out, all), failed)
+			return cmp.Or(report.WriteStats(&a.lines, all), failed)
 		})
 	}
 	return cmd

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"tensorctl/internal/compare"
+	"tensorctl/internal/files"
 	"tensorctl/internal/glob"
-	"tensorctl/internal/source"
 )
 
 const maxTolerancesSize = 16 << 20
@@ -33,18 +33,18 @@ type toleranceLine struct {
 func readTolerances(path string) (tolerances, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, source.Named(path, err)
+		return nil, files.Named(path, err)
 	}
 	defer file.Close() //nolint:errcheck // it was only read
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxTolerancesSize+1))
 	if err != nil {
-		return nil, source.Named(path, err)
+		return nil, files.Named(path, err)
 	}
 	if len(data) > maxTolerancesSize {
 		return nil, fmt.Errorf("%s: a tolerance file may have at most 16 MiB; check the path", path)
 	}
 	lines, err := parseTolerances(string(data))
-	return lines, source.Named(path, err)
+	return lines, files.Named(path, err)
 }
 
 func parseTolerances(text string) (t tolerances, err error) {

@@ -3,16 +3,15 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 
 	"tensorctl/internal/compare"
+	"tensorctl/internal/files"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
-	"tensorctl/internal/source"
 )
 
 // checkUpdatable refuses an expected operand that is no file to replace or to make.
@@ -23,7 +22,7 @@ func checkUpdatable(ref operand.Ref) error {
 	case !ref.IsFile() || err == nil && !info.Mode().IsRegular() || os.IsPathSeparator(ref.Path[len(ref.Path)-1]):
 		return fmt.Errorf("--update cannot rewrite %.200s; a tensor needs a regular file", ref.Arg)
 	case ref.Member && ref.In == nil:
-		return source.Named(ref.Arg, output.CheckPath(ref.Name))
+		return files.Named(ref.Arg, output.CheckPath(ref.Name))
 	case err != nil && ref.Raw == nil && ref.In == nil && output.FormOf(ref.Path) != output.NPY:
 		return fmt.Errorf("%s: --update writes .npy files and collections; give such a name, or write DTYPE@FILE for a bare buffer", ref.Arg)
 	}
@@ -68,11 +67,9 @@ func (c *comparison) updateAll(pairs []compare.Pair) error {
 	return c.rewriteFiles(updates)
 }
 
-// replacing is the options for an expected file. The old one may be the only
-// copy, so the new one reaches the disk first.
-func replacing(path string, form output.Form) (output.Options, error) {
-	options := output.Options{Path: path, Form: form, Sync: func(replaced fs.FileInfo) bool { return replaced != nil }}
-	return options, source.Named(filepath.Dir(path), os.MkdirAll(filepath.Dir(path), 0o777))
+// replacing is the options for an expected file. An old one is an input, so the new one reaches the disk first.
+func (c *comparison) replacing(path string, form output.Form) output.Options {
+	return output.Options{Path: path, Form: form, MakeParents: true, Inputs: &c.operands}
 }
 
 // replacement returns the actual tensor, and a literal in the dtype in which it was compared.
@@ -157,11 +154,7 @@ func (c *comparison) rewriteFile(u update) error {
 	if u.Expected.Raw != nil {
 		form = output.Raw
 	}
-	options, err := replacing(u.Expected.Path, form)
-	if err != nil {
-		return err
-	}
-	return output.Write(options, nil, t)
+	return output.Write(c.replacing(u.Expected.Path, form), nil, t)
 }
 
 // rewriteContainer replaces the whole file, with the other members as they were and any new ones last.
@@ -183,7 +176,7 @@ func (c *comparison) rewriteContainer(old *operand.Collection, updates []update)
 			added = append(added, t)
 		}
 	}
-	options, err := replacing(old.Path, forms[old.Kind])
+	options := c.replacing(old.Path, forms[old.Kind])
 	var members []output.Tensor
 	for i := 0; err == nil && i < len(old.Members); i++ {
 		ref := old.Members[i]

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"tensorctl/internal/atomicfile"
-	"tensorctl/internal/source"
+	"tensorctl/internal/files"
 	"tensorctl/internal/stdio"
 )
 
@@ -13,14 +13,13 @@ import (
 // Unless it was created, it does nothing.
 type wholeFile struct {
 	path string
-	sync bool
 	file *atomicfile.File
 }
 
 func (f *wholeFile) create() error {
 	file, err := atomicfile.Create(f.path)
 	if err != nil {
-		return source.Named(f.path, err)
+		return files.Named(f.path, err)
 	}
 	if f.file = file; stdio.IsTerminal(file.File) {
 		return fmt.Errorf("%s: is a terminal; name a file", f.path)
@@ -32,11 +31,10 @@ func (f *wholeFile) commit(write func(io.Writer) error) error {
 	if f.file == nil {
 		return nil
 	}
-	err := write(f.file)
-	if err == nil {
-		err = f.file.Commit(f.sync)
+	if err := write(f.file); err != nil {
+		return files.Named(f.path, err)
 	}
-	return source.Named(f.path, err)
+	return atomicfile.Commit(f.file)
 }
 
 func (f *wholeFile) discard() {

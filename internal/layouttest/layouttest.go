@@ -4,6 +4,7 @@ package layouttest
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"testing/iotest"
@@ -26,7 +27,7 @@ func Shape(random *rand.Rand, most int64) tensor.Shape {
 // Stream returns data as a pipe that gives little at a time, and should have size bytes.
 func Stream(data []byte, size int) *source.Stream {
 	return &source.Stream{
-		Reader: iotest.HalfReader(bytes.NewReader(data)), Size: int64(size), Piped: true,
+		Reader: iotest.HalfReader(bytes.NewReader(data)), Size: int64(size), Pipe: io.NopCloser(nil),
 		Mismatch: func(got int64, _ []byte) error { return fmt.Errorf("%d bytes of %d", got, size) },
 	}
 }

@@ -17,7 +17,7 @@ func ParseShape(text string) (tensor.Shape, error) {
 	if empty {
 		return tensor.Shape{}, nil
 	}
-	var shape tensor.Shape
+	var shape, known tensor.Shape
 	for field := range strings.SplitSeq(strings.NewReplacer("x", ",", "X", ",").Replace(text), ",") {
 		digits, _ := withoutUnderscores(strings.TrimSpace(field))
 		n, err := strconv.ParseInt(digits, 10, 64)
@@ -27,7 +27,10 @@ func ParseShape(text string) (tensor.Shape, error) {
 		if err != nil || n < -1 || n == -1 && slices.Contains(shape, -1) {
 			return nil, malformed
 		}
-		shape = append(shape, n)
+		shape, known = append(shape, n), append(known, max(n, -n))
+	}
+	if _, err := known.Bytes(1); err != nil {
+		return nil, err
 	}
 	return shape, nil
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// Whatever reads to its end is what archive/zip's own decompressor and CRC check give.
+// Whatever reads to its end is what archive/zip gives, if that reads it too.
 func FuzzArchive(f *testing.F) {
 	for _, deflate := range []bool{false, true} {
 		var file bytes.Buffer
@@ -25,7 +25,7 @@ func FuzzArchive(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
 		archive := bytes.NewReader(file)
-		entries, _ := Read(archive, archive.Size())
+		entries, _, _ := Read(archive, archive.Size())
 		for _, e := range entries {
 			if e.Start < 0 || e.stored > archive.Size()-e.Start {
 				t.Fatalf("%+v lies outside the archive", e)
@@ -43,6 +43,9 @@ func FuzzArchive(f *testing.F) {
 
 func readAt(archive *bytes.Reader, start int64) ([]byte, error) {
 	directory, _ := zip.NewReader(archive, archive.Size())
+	if directory == nil {
+		return nil, io.EOF
+	}
 	for _, file := range directory.File {
 		if offset, _ := file.DataOffset(); offset == start && !file.FileInfo().IsDir() {
 			contents, err := file.Open()

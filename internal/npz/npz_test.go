@@ -3,8 +3,10 @@ package npz
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"strings"
 	"testing"
@@ -61,7 +63,7 @@ func TestAnEntryOver4GiBAndOneAfterIt(t *testing.T) {
 	must(t, w.Add("after.npy", true, text("end")))
 	must(t, w.Close())
 
-	entries, err := Read(file, file.size)
+	entries, _, err := Read(file, file.size)
 	must(t, err)
 	got, err := io.ReadAll(entries[1].Open(file, 1))
 	if entries[0].Size != pieces<<22 || entries[1].Start < 1<<32 || string(got) != "nd" || err != nil {
@@ -98,7 +100,7 @@ func archive(t *testing.T, method uint16, names ...string) (file []byte, record 
 }
 
 func readAll(file []byte) (names []string, err error) {
-	entries, err := Read(bytes.NewReader(file), int64(len(file)))
+	entries, _, err := Read(bytes.NewReader(file), int64(len(file)))
 	for i := 0; i < len(entries) && err == nil; i++ {
 		names = append(names, entries[i].Name())
 		_, err = io.ReadAll(entries[i].Open(bytes.NewReader(file), 0))
@@ -120,7 +122,7 @@ func TestNames(t *testing.T) {
 }
 
 func TestDamageIsNamed(t *testing.T) {
-	const flags, crc, stored, size, offset = 8, 16, 20, 24, 42 // places in a directory record
+	const flags, crc, stored, size, offset, name = 8, 16, 20, 24, 42, 46 // places in a directory record
 	for _, c := range []struct {
 		method uint16
 		field  int
@@ -129,7 +131,8 @@ func TestDamageIsNamed(t *testing.T) {
 	}{
 		{zip.Store, crc, 0, "fails its CRC"},
 		{zip.Deflate, crc, 1, "fails its CRC"},
-		{zip.Store, offset, 0, "overlap"},
+		{zip.Store, offset, 0, "another name"},
+		{zip.Store, name, 0, "another name"},
 		{zip.Store, offset, 1 << 30, "out of range"},
 		{zip.Deflate, stored, 1 << 30, "out of range"},
 		{zip.Deflate, stored, 3, "cannot be inflated"},
@@ -145,6 +148,38 @@ func TestDamageIsNamed(t *testing.T) {
 		binary.LittleEndian.PutUint32(file[record+c.field:], c.value)
 		if _, err := readAll(file); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
+
+func TestOverlapIsRefused(t *testing.T) {
+	const storedAndSize = 20
+	file, _ := archive(t, zip.Store, "a.npy", "b.npy")
+	binary.LittleEndian.PutUint64(file[bytes.Index(file, []byte(directorySignature))+storedAndSize:], 500<<32|500)
+	if _, err := readAll(file); err == nil || !strings.Contains(err.Error(), "a and b overlap") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// As np.load does, even where the first one's directory lies just where the last says its own does.
+func TestOfArchivesBackToBackTheLastIsRead(t *testing.T) {
+	first, _ := archive(t, zip.Store, "a.npy")
+	last, _ := archive(t, zip.Store, "b.npy")
+	entries, before, err := Read(bytes.NewReader(append(first, last...)), int64(len(first)+len(last)))
+	if err != nil || len(entries) != 1 || entries[0].File != "b.npy" || before != int64(len(first)) {
+		t.Errorf("got %+v after %d bytes, and %v", entries, before, err)
+	}
+}
+
+func TestAUnicodePathStandsForTheNameThatItWasMadeFor(t *testing.T) {
+	for madeFor, want := range map[string]string{"??.npy": "[权重]", "renamed since": "[??]"} {
+		var file bytes.Buffer
+		w := zip.NewWriter(&file)
+		field := append(record{1}.u32(crc32.ChecksumIEEE([]byte(madeFor))), "权重.npy"...)
+		_, err := w.CreateHeader(&zip.FileHeader{Name: "??.npy", Extra: append(record(nil).u16(0x7075, len(field)), field...)})
+		must(t, cmp.Or(err, w.Close()))
+		if names, err := readAll(file.Bytes()); fmt.Sprint(names) != want || err != nil {
+			t.Errorf("got %q and %v, want %s", names, err, want)
 		}
 	}
 }

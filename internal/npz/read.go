@@ -3,7 +3,6 @@
 package npz
 
 import (
-	"archive/zip"
 	"bufio"
 	"bytes"
 	"cmp"
@@ -15,23 +14,26 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/klauspost/compress/flate"
-	"golang.org/x/text/encoding/charmap"
 
 	"tensorctl/internal/npy"
 )
 
 const (
-	localSignature = "PK\x03\x04"
-	endSignature   = "PK\x05\x06"
-	localSize      = 30 // of an entry's own header, before its name
+	localSignature      = "PK\x03\x04"
+	descriptorSignature = "PK\x07\x08"
+	directorySignature  = "PK\x01\x02"
+	end64Signature      = "PK\x06\x06"
+	locatorSignature    = "PK\x06\x07"
+	endSignature        = "PK\x05\x06"
+
+	methodStored, methodDeflated = 0, 8
 
 	encryptedFlag = 1 << 0
 
-	// maxRatio is the best that deflate can do: 258 bytes in two bits.
-	maxRatio = 1032
+	// MaxRatio is the best that deflate can do: 258 bytes in two bits.
+	MaxRatio = 1032
 
 	copyAgain = "copy or write it again"
 )
@@ -48,42 +50,54 @@ type Entry struct {
 	Deflated bool
 	Start    int64 // of its data in the archive
 
-	stored int64 // the bytes there
+	header int64 // where its own header starts
+	stored int64 // the bytes at Start
 	crc    uint32
 }
 
 // Name returns the key that np.load gives the entry.
 func (e Entry) Name() string { return strings.TrimSuffix(e.File, npy.Ending) }
 
-// Read returns an archive's entries in stored order, less directories and what macOS adds.
-func Read(archive io.ReaderAt, size int64) ([]Entry, error) {
-	directory, err := zip.NewReader(archive, size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // a name is checked if it becomes a path
-		return nil, damaged("its zip directory is damaged or cut off", err)
+// Read returns an archive's entries in stored order, less directories and what macOS
+// adds. It also returns how many bytes come before them, as an earlier archive does.
+func Read(archive io.ReaderAt, size int64) (entries []Entry, before int64, err error) {
+	file := io.NewSectionReader(archive, 0, size)
+	listings, err := readDirectory(file)
+	if err != nil {
+		return nil, 0, damaged("its zip directory is damaged or cut off", err)
 	}
-	var entries []Entry
 	names := map[string]bool{}
-	for _, file := range directory.File {
-		if strings.HasSuffix(file.Name, "/") && file.UncompressedSize64 == 0 ||
-			strings.HasPrefix(file.Name, "__MACOSX/") && strings.HasPrefix(path.Base(file.Name), "._") {
+	for _, l := range listings {
+		entry, err := locate(l, file)
+		switch {
+		case strings.HasSuffix(entry.File, "/") && l.size == 0 || entry.isAppleDouble(file):
 			continue
-		}
-		entry, err := locate(file, size)
-		if err != nil {
-			return nil, fmt.Errorf("member %.200s: %w", entry.Name(), err)
-		}
-		if names[entry.Name()] {
-			return nil, fmt.Errorf("the name %.200s is a duplicate, so either member might be meant; write the archive again", entry.Name())
+		case err != nil:
+			return nil, 0, fmt.Errorf("member %.200s: %w", entry.Name(), err)
+		case names[entry.Name()]:
+			return nil, 0, fmt.Errorf("the name %.200s is a duplicate, so either member might be meant; write the archive again", entry.Name())
 		}
 		names[entry.Name()], entries = true, append(entries, entry)
 	}
-	byPlace := slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return cmp.Compare(a.Start, b.Start) })
+	byPlace := slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return cmp.Compare(a.header, b.header) })
 	for i := 1; i < len(byPlace); i++ {
-		if a, b := byPlace[i-1], byPlace[i]; a.Start+a.stored+localSize > b.Start {
-			return nil, fmt.Errorf("members %.200s and %.200s overlap; %s", a.Name(), b.Name(), copyAgain)
+		if a, b := byPlace[i-1], byPlace[i]; a.Start+a.stored > b.header {
+			return nil, 0, fmt.Errorf("members %.200s and %.200s overlap; %s", a.Name(), b.Name(), copyAgain)
 		}
 	}
-	return entries, nil
+	if listings != nil {
+		before = int64(slices.MinFunc(listings, func(a, b listing) int { return cmp.Compare(a.offset, b.offset) }).offset)
+	}
+	return entries, before, nil
+}
+
+// isAppleDouble reports whether it only holds another file's attributes.
+func (e Entry) isAppleDouble(archive io.ReaderAt) bool {
+	if !strings.HasPrefix(e.File, "__MACOSX/") || !strings.HasPrefix(path.Base(e.File), "._") {
+		return false
+	}
+	start, _ := bufio.NewReader(e.Open(archive, 0)).Peek(len(npy.Magic))
+	return string(start) != npy.Magic
 }
 
 // damaged keeps an error that is the disk's, not the archive's.
@@ -94,27 +108,23 @@ func damaged(problem string, err error) error {
 	return errors.New(problem + "; " + copyAgain)
 }
 
-func locate(file *zip.File, size int64) (e Entry, err error) {
-	e = Entry{
-		File: file.Name, Size: int64(file.UncompressedSize64), Deflated: file.Method == zip.Deflate,
-		stored: int64(file.CompressedSize64), crc: file.CRC32,
-	}
-	if !utf8.ValidString(e.File) {
-		e.File, _ = charmap.CodePage437.NewDecoder().String(e.File) // every byte has a meaning
-	}
+func locate(l listing, file *io.SectionReader) (e Entry, err error) {
+	e = Entry{File: l.file(), Size: int64(l.size), Deflated: l.Method == methodDeflated, header: int64(l.offset), crc: l.CRC}
 	switch {
-	case file.Flags&encryptedFlag != 0:
+	case l.Flags&encryptedFlag != 0:
 		return e, errors.New("it is encrypted; unzip the archive, and read the directory")
-	case file.Method != zip.Store && !e.Deflated:
-		return e, fmt.Errorf("its compression method, %d, is neither stored nor deflate; unzip the archive, and read the directory", file.Method)
+	case l.Method != methodStored && !e.Deflated:
+		return e, fmt.Errorf("its compression method, %d, is neither stored nor deflate; unzip the archive, and read the directory", l.Method)
 	}
-	e.Start, err = file.DataOffset()
-	switch {
-	case err != nil || e.stored < 0 || e.stored > size-e.Start:
-		return e, damaged("its offset is out of range", err)
-	case e.Size < 0 || e.Size/maxRatio > e.stored || !e.Deflated && e.Size != e.stored:
-		return e, damaged(fmt.Sprintf("it claims %d bytes, which its %d in the archive cannot hold", file.UncompressedSize64, e.stored), nil)
+	switch e.Start, err = l.dataStart(file); {
+	case err != nil:
+		return e, err
+	case e.Start > file.Size() || l.stored > uint64(file.Size()-e.Start):
+		return e, damaged("its offset is out of range", nil)
+	case e.Size < 0 || l.size/MaxRatio > l.stored || !e.Deflated && l.size != l.stored:
+		return e, damaged(fmt.Sprintf("it claims %d bytes, which its %d in the archive cannot hold", l.size, l.stored), nil)
 	}
+	e.stored = int64(l.stored)
 	return e, nil
 }
 

@@ -1,7 +1,6 @@
 package npz
 
 import (
-	"archive/zip"
 	"bufio"
 	"encoding/binary"
 	"errors"
@@ -87,7 +86,7 @@ func (w *Writer) Add(file string, deflate bool, write func(io.Writer) error) err
 	e.Size, e.crc, e.stored = contents.size, crc.Sum32(), w.out.size-e.Start
 	w.list(e, offset)
 	if w.earlier == nil {
-		_, err = w.out.Write(record("PK\x07\x08").u32(e.crc).u64(e.stored, e.Size))
+		_, err = w.out.Write(record(descriptorSignature).u32(e.crc).u64(e.stored, e.Size))
 	} else if err = w.buffer.Flush(); err == nil {
 		_, err = w.earlier.WriteAt(w.localHeader(e), offset)
 	}
@@ -96,7 +95,7 @@ func (w *Writer) Add(file string, deflate bool, write func(io.Writer) error) err
 
 // describe appends the fields that an entry's two headers share, up to the CRC.
 func (w *Writer) describe(r record, e Entry) record {
-	flags, method := 0, zip.Store
+	flags, method := 0, methodStored
 	if w.earlier == nil {
 		flags |= descriptorFlag
 	}
@@ -104,9 +103,9 @@ func (w *Writer) describe(r record, e Entry) record {
 		flags |= utf8Flag
 	}
 	if e.Deflated {
-		method = zip.Deflate
+		method = methodDeflated
 	}
-	return r.u16(zip64Version, flags, int(method), 0, earliestDate).u32(e.crc)
+	return r.u16(zip64Version, flags, method, 0, earliestDate).u32(e.crc)
 }
 
 // localHeader always has 64-bit sizes, since it is first written before they are known.
@@ -125,7 +124,7 @@ func (w *Writer) list(e Entry, offset int64) {
 		large, offset = append(large, offset), inZip64
 	}
 	extra := zip64Extra(large...)
-	header := w.describe(record("PK\x01\x02").u16(madeOnUnix|zip64Version), e).u32(uint32(e.stored), uint32(e.Size)).
+	header := w.describe(record(directorySignature).u16(madeOnUnix|zip64Version), e).u32(uint32(e.stored), uint32(e.Size)).
 		u16(len(e.File), len(extra), 0, 0, 0).u32(permissions, uint32(offset))
 	w.directory = append(append(append(w.directory, header...), e.File...), extra...)
 	w.entries++
@@ -143,9 +142,9 @@ func (w *Writer) Close() error {
 	start, size, end := w.out.size, int64(len(w.directory)), w.directory
 	if w.entries > math.MaxUint16 || start > plainLimit || size > plainLimit {
 		const recordSize = 44
-		end = append(end, "PK\x06\x06"...)
+		end = append(end, end64Signature...)
 		end = end.u64(recordSize).u16(zip64Version, zip64Version).u32(0, 0).u64(int64(w.entries), int64(w.entries), size, start)
-		end = append(end, "PK\x06\x07"...)
+		end = append(end, locatorSignature...)
 		end = end.u32(0).u64(start + size).u32(1)
 	}
 	entries := min(w.entries, math.MaxUint16)

@@ -9,9 +9,9 @@ import (
 
 	"github.com/maruel/natural"
 
+	"tensorctl/internal/files"
 	"tensorctl/internal/npy"
 	"tensorctl/internal/safetensors"
-	"tensorctl/internal/source"
 )
 
 // Kind is a way of keeping named tensors.
@@ -42,14 +42,18 @@ type Collection struct {
 func (o *Opener) List(ref Ref, apart string) (*Collection, error) {
 	switch {
 	case !ref.isWholeFile():
-		return nil, nil
+		return nil, files.Fault(ref.err)
 	case ref.info != nil && ref.info.IsDir():
 		return o.directory(ref, apart)
 	}
-	if in, err := o.input(ref.Path); err == nil && (in.isArchive() || in.hasSeveralArrays()) {
+	switch in, err := o.input(ref.Path); {
+	case err != nil:
+		return nil, files.Fault(err) // Open explains any other
+	case in.isArchive() || in.hasSeveralArrays():
 		return o.container(ref)
+	default:
+		return nil, in.failure()
 	}
-	return nil, nil // Open reports any failure
 }
 
 // Settle copies a stream, so that List can tell whether it has several arrays.
@@ -88,13 +92,13 @@ func (c *Collection) Find(name string) (_ Ref, found bool) {
 		return c.Members[i], true
 	}
 	absent := c.member(name)
-	absent.err = c.lacks(name)
+	absent.err, absent.missing = c.lacks(name), true
 	return absent, false
 }
 
 func (c *Collection) member(name string) Ref {
 	if c.Kind == Directory {
-		path := source.PathIn(c.Path, name+npy.Ending)
+		path := files.PathIn(c.Path, name+npy.Ending)
 		return Ref{Arg: path, Path: path, Member: true, Name: name}
 	}
 	return Ref{Arg: c.Path + ":" + name, Path: c.Path, Member: true, Name: name, In: c}

@@ -2,12 +2,14 @@ package operand
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"tensorctl/internal/files"
 	"tensorctl/internal/npy"
 	"tensorctl/internal/npz"
 	"tensorctl/internal/safetensors"
@@ -38,7 +40,12 @@ func (o *Opener) container(file Ref) (*Collection, error) {
 	case in.collection != nil:
 		return in.collection, nil
 	case !in.isArchive() && !strings.HasPrefix(string(in.peek()), npy.Magic):
-		return nil, source.Named(in.name, diagnose(in.peek()))
+		return nil, cmp.Or(in.failure(), files.Named(in.name, diagnose(in.peek())))
+	}
+	if in.isArchive() && !npz.Sniff(in.peek()) {
+		if err := safetensors.CheckLength(in.peek()); err != nil { // before a pipe is copied
+			return nil, files.Named(in.name, err)
+		}
 	}
 	if err := o.settle(in); err != nil { // the list is at the end, or the members in any order
 		return nil, err
@@ -50,12 +57,12 @@ func (o *Opener) container(file Ref) (*Collection, error) {
 			o.warnOfExtra(in.name, extra)
 		}
 	case npz.Sniff(in.peek()):
-		err = c.listNPZ(*in.whole)
+		err = c.listNPZ(*in.whole, o.Warn)
 	default:
 		err = c.listSafetensors(*in.whole)
 	}
 	if err != nil {
-		return nil, source.Named(in.name, err)
+		return nil, files.Named(in.name, err)
 	}
 	in.collection = c
 	return c, nil
@@ -68,12 +75,14 @@ func (c *Collection) add(name string, e entry) {
 	c.Members = append(c.Members, member)
 }
 
-func (c *Collection) listNPZ(file source.Extent) error {
-	entries, err := npz.Read(file.Reader(), file.Size)
+func (c *Collection) listNPZ(file source.Extent, warn func(string)) error {
+	entries, before, err := npz.Read(file.Reader(), file.Size)
 	if err != nil {
 		return err
 	}
-	c.Kind = NPZ
+	if c.Kind = NPZ; before > 0 {
+		warn(fmt.Sprintf("%s: ignoring %d bytes before its members, as np.load does; they may be an earlier archive", c.name, before))
+	}
 	for _, e := range entries {
 		c.add(e.Name(), entry{bytes: file, zipped: &e})
 	}
@@ -153,7 +162,7 @@ func (o *Opener) from(e *entry, skip int64) source.Storage {
 		return e.bytes.From(skip)
 	}
 	stream := &source.Stream{Name: e.bytes.Name, Reader: z.Open(e.bytes.Reader(), skip), Size: z.Size - skip, Exact: true}
-	if !z.Deflated {
+	if o.inflates = o.inflates || z.Deflated; !z.Deflated {
 		stream.InPlace = new(e.bytes.Slice(z.Start+skip, stream.Size))
 	}
 	o.members = append(o.members, stream)

@@ -7,8 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"tensorctl/internal/files"
 	"tensorctl/internal/npy"
-	"tensorctl/internal/source"
 )
 
 // signatures names the things that are most often mistaken for a tensor file or a table.
@@ -65,7 +65,7 @@ func (o *Opener) OpenText(path string) (name string, size int64, text io.Reader,
 	if in.whole != nil {
 		size = in.whole.Size
 	}
-	return in.name, size, in.contents(), source.Named(in.name, err)
+	return in.name, size, in.contents(), files.Named(in.name, err)
 }
 
 func isBinary(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) }

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"tensorctl/internal/files"
 	"tensorctl/internal/npy"
-	"tensorctl/internal/source"
 )
 
 var otherTensorEndings = []string{".npz", ".safetensors", ".pt", ".bin", ".raw"}
@@ -51,13 +51,13 @@ func (o *Opener) directory(ref Ref, apart string) (*Collection, error) {
 // add adds what is under one directory. It follows symbolic links, as build
 // systems make trees of them.
 func (w *walk) add(prefix string, avoided []fs.FileInfo) error {
-	entries, err := os.ReadDir(source.PathIn(w.Path, prefix))
+	entries, err := os.ReadDir(files.PathIn(w.Path, prefix))
 	if err != nil {
-		return source.Named(source.PathIn(w.Path, prefix), err)
+		return files.Named(files.PathIn(w.Path, prefix), err)
 	}
 	for _, entry := range entries {
 		relative := prefix + entry.Name()
-		path, ending := source.PathIn(w.Path, relative), filepath.Ext(relative)
+		path, ending := files.PathIn(w.Path, relative), filepath.Ext(relative)
 		info, err := os.Stat(path)
 		switch {
 		case err == nil && info.IsDir():
@@ -77,7 +77,7 @@ func (w *walk) add(prefix string, avoided []fs.FileInfo) error {
 		case errors.Is(err, fs.ErrNotExist):
 			w.unread = append(w.unread, relative+" (a broken link)")
 		case err != nil:
-			return source.Named(path, err)
+			return files.Named(path, err)
 		case slices.Contains(otherTensorEndings, strings.ToLower(ending)):
 			w.unread = append(w.unread, relative)
 		}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"tensorctl/internal/files"
 	"tensorctl/internal/npy"
 	"tensorctl/internal/npz"
 	"tensorctl/internal/safetensors"
@@ -31,7 +32,7 @@ type input struct {
 
 	// The rest is for a stream.
 	reader  *bufio.Reader
-	pipe    *os.File       // to close, unless it is standard input
+	pipe    *pipe          // under the reader
 	spool   source.Storage // to close
 	reading string         // the way in which it was read, if it was
 	operand *Operand
@@ -44,7 +45,7 @@ func (o *Opener) input(path string) (*input, error) {
 	if in == nil {
 		in = &input{path: path, name: cmp.Or(path, `""`)}
 		if err := o.attach(in); err != nil {
-			return nil, source.Named(in.name, err)
+			return nil, files.Named(in.name, err)
 		}
 		if o.inputs == nil {
 			o.inputs = map[string]*input{}
@@ -52,11 +53,11 @@ func (o *Opener) input(path string) (*input, error) {
 		o.inputs[path] = in
 	}
 	o.touched = append(o.touched, in)
-	return in, source.Named(in.name, o.keepOpen(in))
+	return in, files.Named(in.name, o.keepOpen(in))
 }
 
 func (o *Opener) attach(in *input) (err error) {
-	reader := o.Stdin
+	in.pipe = &pipe{Reader: o.Stdin}
 	if in.path == stdinPath {
 		in.name = "standard input"
 	} else {
@@ -66,19 +67,18 @@ func (o *Opener) attach(in *input) (err error) {
 				return err
 			}
 		}
-		if in.pipe, err = os.Open(in.path); err != nil {
+		if in.pipe.Reader, err = os.Open(in.path); err != nil {
 			return err
 		}
-		reader = in.pipe
 	}
-	if file, ok := reader.(*os.File); ok {
+	if file, ok := in.pipe.Reader.(*os.File); ok {
 		if err := o.inspect(in, file); err != nil {
 			in.closePipe()
 			return err
 		}
 	}
 	if in.whole == nil {
-		in.reader = bufio.NewReader(reader)
+		in.reader = bufio.NewReader(in.pipe)
 	}
 	return nil
 }
@@ -123,10 +123,10 @@ func (o *Opener) inspect(in *input, file *os.File) (err error) {
 		o.remember(in.handle)
 	}
 	if o.read == nil {
-		o.read = map[int64][]fs.FileInfo{}
+		o.read = map[int64][]*source.Handle{}
 	}
 	changed := in.info.ModTime().UnixNano()
-	o.read[changed] = append(o.read[changed], in.info)
+	o.read[changed] = append(o.read[changed], in.handle)
 	return nil
 }
 
@@ -149,10 +149,29 @@ func (o *Opener) remember(handle *source.Handle) {
 var shareOfFiles = sync.OnceValue(stdio.ShareOfFiles)
 
 func (in *input) closePipe() {
-	if in.pipe != nil {
+	if in.pipe != nil && in.path != stdinPath {
 		_ = in.pipe.Close() // it was only read
-		in.pipe = nil
 	}
+}
+
+// pipe is a stream that goes on failing once it has failed, since a peek lets the error pass.
+type pipe struct {
+	io.Reader
+	err error
+}
+
+func (p *pipe) Read(dst []byte) (n int, _ error) {
+	if p.err == nil {
+		n, p.err = p.Reader.Read(dst)
+	}
+	return n, p.err
+}
+
+func (p *pipe) Close() error {
+	if closer, ok := p.Reader.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
 }
 
 // contents returns a reader from the start. A stream has only the one.
@@ -176,6 +195,16 @@ func (in *input) peek() []byte {
 	return in.start
 }
 
+// failure returns why a read has failed, if one has.
+func (in *input) failure() error {
+	if in.handle != nil {
+		return files.Named(in.name, in.handle.Failure())
+	} else if errors.Is(in.pipe.err, io.EOF) {
+		return nil
+	}
+	return files.Named(in.name, in.pipe.err)
+}
+
 func (in *input) isArchive() bool {
 	start := in.peek()
 	return string(start) != npy.Magic && (npz.Sniff(start) || safetensors.Sniff(start))
@@ -190,7 +219,7 @@ func (in *input) once(way string, read func() (*Operand, error)) (*Operand, erro
 		in.reading = way
 		in.operand, in.err = read()
 	case in.reading != way && in.err == nil:
-		return nil, source.Named(in.name, alreadyRead(in.reading))
+		return nil, files.Named(in.name, alreadyRead(in.reading))
 	}
 	return in.operand, in.err
 }
@@ -214,7 +243,7 @@ type judge func(got int64, extra []byte) error
 // mismatch judges any other size: at once for a file, at its end for a stream.
 func (in *input) rest(consumed, size int64, exact bool, mismatch judge) (source.Storage, error) {
 	if in.whole == nil {
-		in.spool = &source.Stream{Name: in.name, Reader: in.reader, Size: size, Mismatch: mismatch, Exact: exact, Piped: true}
+		in.spool = &source.Stream{Name: in.name, Reader: in.reader, Size: size, Mismatch: mismatch, Exact: exact, Pipe: in.pipe}
 		return in.spool, nil
 	}
 	data := in.whole.From(consumed)

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"tensorctl/internal/files"
 	"tensorctl/internal/npy"
-	"tensorctl/internal/source"
 )
 
 func (o *Opener) readNPY(in *input) (*Operand, error) {
@@ -25,7 +25,7 @@ func readHeader(name string, contents *bufio.Reader) (*Operand, int64, error) {
 		start, _ := contents.Peek(256) // a short start is all there is to go by
 		err = diagnose(start)
 	}
-	return stored(name, header, nil), length, source.Named(name, err)
+	return stored(name, header, nil), length, files.Named(name, err)
 }
 
 func (o *Opener) judgeNPY(array *Operand) judge {

@@ -6,8 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
-	"sync"
+	"runtime"
 
 	"tensorctl/internal/npy"
 	"tensorctl/internal/source"
@@ -25,8 +24,9 @@ type Opener struct {
 
 	inputs      map[string]*input // by path
 	directories map[string]*Collection
-	recent      []*source.Handle        // those that may be open, oldest first
-	read        map[int64][]fs.FileInfo // every regular file so far, by its time
+	recent      []*source.Handle           // those that may be open, oldest first
+	read        map[int64][]*source.Handle // every regular file so far, by its time
+	inflates    bool                       // a deflated member has been opened
 
 	// Since the last Release:
 	operands map[identity]*Operand
@@ -61,7 +61,7 @@ func (o *Opener) OpenRefs(refs ...Ref) (_ []*Operand, err error) {
 				return nil, err
 			}
 		}
-		if stream := source.Pending(operands[i].Storage); stream == nil || stream.Piped {
+		if stream := source.Pending(operands[i].Storage); stream == nil || stream.Pipe != nil {
 			o.operands[id] = operands[i]
 		}
 	}
@@ -95,14 +95,16 @@ func (o *Opener) settle(in *input) error {
 	if in.whole != nil {
 		return nil
 	}
-	var others sync.WaitGroup
+	var readers source.Together
 	for _, other := range o.inputs {
-		if other != in && other.whole == nil && other.reading == "" {
-			others.Go(func() { _ = other.settle(o.Progress) }) // it keeps the error
+		if other == in || other.whole == nil && other.reading == "" {
+			readers.Go(other.pipe, func() error { return other.settle(o.Progress) })
 		}
 	}
-	defer others.Wait()
-	return in.settle(o.Progress)
+	if err := readers.Wait(); in.whole == nil {
+		return err
+	}
+	return nil // the others keep their errors
 }
 
 // open ignores any index.
@@ -169,10 +171,21 @@ func (o *Opener) Use(ref Ref, operand *Operand) (done func()) {
 	}
 }
 
-// Reads reports whether file is one of the inputs.
-func (o *Opener) Reads(file fs.FileInfo) bool {
-	return file != nil && slices.ContainsFunc(o.read[file.ModTime().UnixNano()], func(other fs.FileInfo) bool { return os.SameFile(file, other) })
+// LetGo reports whether a file that is about to be replaced is one of the inputs.
+func (o *Opener) LetGo(file fs.FileInfo) (read bool) {
+	for _, handle := range o.read[file.ModTime().UnixNano()] {
+		if !handle.Is(file) {
+			continue
+		}
+		if read = true; runtime.GOOS == "windows" { // which cannot replace a file that is open
+			handle.Close()
+		}
+	}
+	return read
 }
+
+// Inflates reports whether an input is compressed, so that its size is only a claim.
+func (o *Opener) Inflates() bool { return o.inflates }
 
 // MembersIn returns those of a file that was read as a collection.
 func (o *Opener) MembersIn(file fs.FileInfo) []Ref {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"tensorctl/internal/files"
 	"tensorctl/internal/literal"
 	"tensorctl/internal/npy"
 	"tensorctl/internal/source"
@@ -56,7 +57,7 @@ func (o *Operand) indexed(i index) (*Operand, error) {
 	}
 	layout, err := o.Layout.Indexed(i.subscripts)
 	if err != nil {
-		return nil, source.Named(name, err)
+		return nil, files.Named(name, err)
 	}
 	view := o.Through(layout)
 	view.Name = name

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"tensorctl/internal/files"
 	"tensorctl/internal/literal"
 	"tensorctl/internal/npy"
 	"tensorctl/internal/source"
@@ -59,7 +60,7 @@ func (o *Opener) OpenRaw(path string, raw Raw) (*Operand, error) {
 func (o *Opener) readRaw(in *input, raw Raw) (*Operand, error) {
 	offset, err := in.skip(raw.Offset)
 	if err != nil {
-		return nil, source.Named(in.name, err)
+		return nil, files.Named(in.name, err)
 	}
 	header := npy.Header{Type: npy.TypeOf(raw.DType, raw.BigEndian), Shape: raw.OpenShape(), Order: raw.Order}
 	if header.Shape.Open() {
@@ -68,7 +69,7 @@ func (o *Opener) readRaw(in *input, raw Raw) (*Operand, error) {
 
 	size, err := header.Shape.Bytes(header.Type.Size)
 	if err != nil {
-		return nil, source.Named(in.name, err)
+		return nil, files.Named(in.name, err)
 	}
 	storage, err := in.rest(offset, size, true, func(got int64, _ []byte) error {
 		has := fmt.Sprint(got)
@@ -129,5 +130,5 @@ func (in *input) inferShape(header npy.Header, offset int64, progress func(int64
 			err = fmt.Errorf("%w (%d bytes of %s); check the dtype, shape and offset", err, size, header.Type)
 		}
 	}
-	return stored(in.name, header, data), source.Named(in.name, err)
+	return stored(in.name, header, data), files.Named(in.name, err)
 }

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"tensorctl/internal/files"
 	"tensorctl/internal/literal"
 	"tensorctl/internal/npy"
-	"tensorctl/internal/source"
 	"tensorctl/internal/tensor"
 )
 
@@ -29,6 +29,7 @@ type Ref struct {
 	In     *Collection // set for a member of a file, as opposed to a directory
 
 	info    fs.FileInfo // Path's, if that exists
+	missing bool        // as far as was known when it was resolved
 	literal *literal.Tensor
 	entry   *entry // set if In has the member
 	indexes []index
@@ -43,11 +44,7 @@ type index struct {
 
 // Absent reports whether it names a file or member that is not there.
 func (r Ref) Absent() bool {
-	if r.In != nil {
-		return r.entry == nil
-	}
-	_, err := os.Stat(r.Path)
-	return r.IsFile() && errors.Is(err, fs.ErrNotExist)
+	return r.missing
 }
 
 // IsFile reports whether it has a path, unlike a literal or standard input.
@@ -136,7 +133,10 @@ func pathRef(path string) (_ Ref, exists bool) {
 		return ref, true
 	}
 	info, err := os.Stat(path)
-	if err != nil {
+	ref.missing = path != "" && errors.Is(err, fs.ErrNotExist)
+	if ref.err = files.Named(path, files.Fault(err)); ref.err != nil {
+		return ref, true
+	} else if err != nil {
 		_, err = os.Lstat(path) // a broken link
 		return ref, err == nil
 	}
@@ -155,6 +155,8 @@ func (o *Opener) findMember(arg string) (_ Ref, inCollection bool) {
 		file, exists := pathRef(arg[:i])
 		switch name := arg[i+1:]; {
 		case !exists:
+		case file.err != nil:
+			return Ref{Arg: arg, Path: file.Path, err: file.err}, true
 		case file.info != nil && file.info.IsDir():
 			return o.findInDirectory(file, name, arg)
 		default:
@@ -171,7 +173,7 @@ func (o *Opener) findMember(arg string) (_ Ref, inCollection bool) {
 }
 
 func (o *Opener) findInDirectory(directory Ref, name, arg string) (_ Ref, inCollection bool) {
-	member, exists := pathRef(source.PathIn(directory.Path, name+npy.Ending))
+	member, exists := pathRef(files.PathIn(directory.Path, name+npy.Ending))
 	member.Arg, member.Member, member.Name = arg, true, name
 	if exists || arg[len(directory.Path)] != ':' {
 		return member, exists // or else it is just a path that leads nowhere

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"tensorctl/internal/files"
 	"tensorctl/internal/glob"
-	"tensorctl/internal/source"
 )
 
 // Selection narrows collections.
@@ -30,7 +30,7 @@ func (s Selection) Of(c *Collection) ([]Ref, error) {
 	}
 	members := slices.DeleteFunc(slices.Clone(c.Members), func(m Ref) bool { return !s.Takes(m.Name) })
 	if len(members) == 0 {
-		return nil, source.Named(c.name, NothingSelected(c.Members[0].Name))
+		return nil, files.Named(c.name, NothingSelected(c.Members[0].Name))
 	}
 	return members, nil
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 
-	"tensorctl/internal/atomicfile"
 	"tensorctl/internal/npy"
 	"tensorctl/internal/npz"
 	"tensorctl/internal/safetensors"
@@ -31,12 +30,12 @@ func WriteCollection(options Options, members []Tensor, metadata safetensors.Met
 	if options.Form == Directory {
 		return writeDirectory(options, members)
 	}
-	d, err := open(options.Path, nil, atomicfile.Create)
+	d, err := open(options, nil)
 	if err != nil {
 		return err
 	}
 	defer d.discard()
-	c := container{d, options, members}
+	c := container{d, members}
 	switch options.Form {
 	case NPZ:
 		err = c.writeNPZ()
@@ -48,7 +47,7 @@ func WriteCollection(options Options, members []Tensor, metadata safetensors.Met
 	if err != nil {
 		return err
 	}
-	return d.commit(options)
+	return commit(d)
 }
 
 func checkMember(form Form, m Tensor, names map[string]bool) error {
@@ -80,28 +79,19 @@ func (t Tensor) describe() safetensors.Tensor {
 // container is a collection that is one file.
 type container struct {
 	*destination
-	options Options
 	members []Tensor
-}
-
-// reserveFor claims room for the members and so many bytes more.
-func (c container) reserveFor(size int64) error {
-	for _, m := range c.members {
-		size = sum(size, newOutput(c.name, c.options, m).size)
-	}
-	return c.reserve(size)
 }
 
 func (c container) writeInTurn(header []byte) error {
 	offset := int64(len(header))
-	if err := c.reserveFor(offset); err != nil {
+	if err := c.reserve(sum(offset, sizeOf(c.Options, c.members))); err != nil {
 		return err
 	}
 	if _, err := c.writer.Write(header); err != nil {
 		return named(c.name, err)
 	}
 	for _, m := range c.members {
-		o := newOutput(c.name, c.options, m)
+		o := newOutput(c.name, c.Options, m)
 		o.stream, o.anywhere, o.window, o.start = c.writer, c.anywhere(), c.window, offset+o.start
 		if err := o.fill(m); err != nil {
 			return err
@@ -127,18 +117,24 @@ func (c container) writeSafetensors(metadata safetensors.Metadata) error {
 	return c.writeInTurn(header)
 }
 
+func (c container) makeRoomForNPZ() error {
+	size := sizeOf(c.Options, c.members)
+	if c.Compress {
+		return c.checkRoom(c.name, size/npz.MaxRatio)
+	}
+	return c.reserve(size)
+}
+
 func (c container) writeNPZ() error {
-	if !c.options.Compress {
-		if err := c.reserveFor(0); err != nil {
-			return err
-		}
+	if err := c.makeRoomForNPZ(); err != nil {
+		return err
 	}
 	archive := npz.NewWriter(c.writer, c.anywhere())
 	for _, m := range c.members {
 		var unfilled error // which is named already
-		err := archive.Add(m.zipName(), c.options.Compress, func(w io.Writer) error {
-			o := newOutput(c.name, c.options, m)
-			o.stream, o.prompt = w, !c.options.Compress && c.anywhere() != nil
+		err := archive.Add(m.zipName(), c.Compress, func(w io.Writer) error {
+			o := newOutput(c.name, c.Options, m)
+			o.stream, o.prompt = w, !c.Compress && c.anywhere() != nil
 			unfilled = o.fill(m)
 			return unfilled
 		})

@@ -1,20 +1,19 @@
 package output
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"syscall"
 
 	"tensorctl/internal/atomicfile"
+	"tensorctl/internal/files"
 	"tensorctl/internal/pages"
-	"tensorctl/internal/source"
 	"tensorctl/internal/stdio"
 )
 
 // destination is a file that appears when it is committed, or else a stream.
 type destination struct {
+	Options
 	name   string
 	writer io.Writer
 	file   *atomicfile.File // nil for standard output
@@ -30,13 +29,17 @@ func nameOf(path string) string {
 	return path
 }
 
-// open has create make the file, unless path stands for stdout. The caller must discard it.
-func open(path string, stdout io.Writer, create func(string) (*atomicfile.File, error)) (*destination, error) {
-	d := &destination{name: nameOf(path), writer: stdout}
-	if !isStdout(path) {
-		file, err := create(path)
+// open makes the file, unless the path stands for stdout. The caller must discard it.
+func open(options Options, stdout io.Writer) (*destination, error) {
+	d := &destination{Options: options, name: nameOf(options.Path), writer: stdout}
+	if !isStdout(d.Path) {
+		create := atomicfile.Create
+		if d.MakeParents {
+			create = atomicfile.CreateWithParents
+		}
+		file, err := create(d.Path)
 		if err != nil {
-			return nil, named(path, err)
+			return nil, named(d.name, err)
 		}
 		d.file, d.writer = file, file.File
 	}
@@ -54,20 +57,41 @@ func (d *destination) anywhere() io.WriterAt {
 	return d.file
 }
 
-func (d *destination) reserve(size int64) error {
-	if d.anywhere() == nil || size == 0 {
+// checkRoom refuses an output of at least size bytes, if the disk has fewer.
+func (d *destination) checkRoom(name string, size int64) error {
+	file, _ := d.writer.(*os.File)
+	if d.anywhere() == nil {
+		file = stdio.RegularFile(d.writer)
+	}
+	if file == nil {
 		return nil
+	}
+	if free, known := files.FreeSpace(file); known && uint64(size) > free {
+		return fmt.Errorf("%s: needs %d bytes or more, but its disk has only %d free; %s", name, size, free, makeSpace)
+	}
+	return nil
+}
+
+// reserve claims a file's size, unless that rests on what a compressed input claims.
+func (d *destination) reserve(size int64) error {
+	if err := d.checkRoom(d.name, size); err != nil || d.anywhere() == nil || size == 0 || d.Inputs.Inflates() {
+		return err
 	}
 	d.window = pages.NewWindow(d.file.File)
 	return named(d.name, d.file.Reserve(size))
 }
 
-func (d *destination) commit(options Options) error {
-	if d.file == nil {
-		return nil
+// commit makes all the files appear, or none.
+func commit(destinations ...*destination) error {
+	var batch []*atomicfile.File
+	for _, d := range destinations {
+		if d.file != nil {
+			d.window.Close()
+			d.file.Durable = d.file.Replaces != nil && d.Inputs.LetGo(d.file.Replaces) || d.Sync
+			batch = append(batch, d.file)
+		}
 	}
-	d.window.Close()
-	return named(d.name, d.file.Commit(options.Sync(d.file.Replaces)))
+	return advised(atomicfile.Commit(batch...))
 }
 
 // discard drops a file that was not committed.
@@ -97,10 +121,13 @@ func (g *growing) Write(data []byte) (int, error) {
 	return g.file.Write(data)
 }
 
-func named(name string, err error) error {
-	err = source.Named(name, err)
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
-		return fmt.Errorf("%w; make space or write elsewhere", err)
+const makeSpace = "make space or write elsewhere"
+
+func named(name string, err error) error { return advised(files.Named(name, err)) }
+
+func advised(err error) error {
+	if files.IsFull(err) {
+		return fmt.Errorf("%w; %s", err, makeSpace)
 	}
 	return err
 }

@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"tensorctl/internal/atomicfile"
+	"tensorctl/internal/files"
 	"tensorctl/internal/npy"
-	"tensorctl/internal/source"
 	"tensorctl/internal/stdio"
 )
 
@@ -48,45 +47,48 @@ func writeDirectory(options Options, members []Tensor) error {
 
 func writeFiles(options Options, members []Tensor) error {
 	var complete []*destination
-	for _, m := range members {
-		d, err := open(source.PathIn(options.Path, m.Name+npy.Ending), nil, atomicfile.CreateWithParents)
+	for i, m := range members {
+		own := options
+		own.Path, own.MakeParents = files.PathIn(options.Path, m.Name+npy.Ending), true
+		d, err := open(own, nil)
 		if err != nil {
 			return err
 		}
 		defer d.discard()
-		if err := d.write(options, m); err != nil {
+		if i == 0 {
+			err = d.checkRoom(options.Path, sizeOf(options, members))
+		}
+		if err == nil {
+			err = d.write(m)
+		}
+		if err != nil {
 			return err
 		}
 		complete = append(complete, d)
 	}
-	for _, d := range complete {
-		if err := d.commit(options); err != nil {
-			return err
-		}
-	}
-	return nil
+	return commit(complete...)
 }
 
 // CheckDirectory refuses names, which CheckPath has accepted, whose files would
 // get in each other's way, or that a link would take outside a directory.
 func CheckDirectory(directory string, names []string) error {
-	files, targets := map[string]bool{}, map[string]string{}
+	taken, targets := map[string]bool{}, map[string]string{}
 	for _, name := range names {
-		files[name+npy.Ending] = true
+		taken[name+npy.Ending] = true
 	}
 	root, err := filepath.EvalSymlinks(directory)
 	exists := err == nil
 	for _, name := range names {
 		file := name + npy.Ending
 		for part := file; part != "."; part = path.Dir(part) {
-			if files[part] && part != file {
+			if taken[part] && part != file {
 				return fmt.Errorf("%s: cannot hold %.200s: another member is the file %.200s; write a .npz instead", directory, name, part)
 			}
-			if link := source.PathIn(directory, part); exists && leadsOut(link, root) {
+			if link := files.PathIn(directory, part); exists && leadsOut(link, root) {
 				return fmt.Errorf("%s: is a link that leads outside %s; remove it, or write to a new directory", link, directory)
 			}
 		}
-		placed := source.PathIn(directory, file)
+		placed := files.PathIn(directory, file)
 		if target, err := filepath.EvalSymlinks(placed); err == nil {
 			if other, shared := targets[target]; shared {
 				return fmt.Errorf("%s and %s are one file; replace the link with a copy", other, placed)

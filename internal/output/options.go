@@ -50,8 +50,17 @@ type Options struct {
 	Name     string // of a single result in a collection
 	Compress bool
 
-	// Sync reports whether to sync before replacing a file, which is nil if there is none.
-	Sync func(replaced fs.FileInfo) bool
+	Sync        bool // even if it replaces no input
+	MakeParents bool
+	Inputs      Inputs // needed for a file
+}
+
+// Inputs is what the job that fills an output reads.
+type Inputs interface {
+	// LetGo reports whether a file that is about to be replaced is among them.
+	LetGo(file fs.FileInfo) (read bool)
+	// Inflates reports whether one is compressed, so that its size is only a claim.
+	Inflates() bool
 }
 
 // FormOf returns the form that a path's ending stands for, or ByName if it is refused.

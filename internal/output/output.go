@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 
-	"tensorctl/internal/atomicfile"
 	"tensorctl/internal/npy"
 	"tensorctl/internal/pages"
 	"tensorctl/internal/stdio"
@@ -68,37 +67,50 @@ func Write(options Options, stdout io.Writer, t Tensor) error {
 	if _, err := t.Shape.Bytes(t.Type.Size); err != nil {
 		return named(nameOf(options.Path), err)
 	}
-	d, err := open(options.Path, stdout, atomicfile.Create)
+	d, err := open(options, stdout)
 	if err != nil {
 		return err
 	}
 	defer d.discard()
 	if stdio.IsTerminal(d.writer) {
-		options.Form, options.Style.Columns = Text, stdio.Width(d.writer)
-		if err := options.dropLayout("text"); err != nil {
+		d.Form, d.Style.Columns = Text, stdio.Width(d.writer)
+		if err := d.dropLayout("text"); err != nil {
 			return named(d.name, err)
 		}
 	}
-	if err := d.write(options, t); err != nil {
+	if err := d.write(t); err != nil {
 		return err
 	}
-	return d.commit(options)
+	return commit(d)
 }
 
 // write makes a tensor the destination's whole contents.
-func (d *destination) write(options Options, t Tensor) error {
-	o := newOutput(d.name, options, t)
-	if o.stream = d.writer; options.Form == Text {
-		o.printer, o.terminal = text.NewWriter(d.writer, options.Style, t.Type, t.Shape), options.Style.Columns > 0
-	} else if o.anywhere = d.anywhere(); o.anywhere != nil {
-		if err := d.reserve(o.size); err != nil {
+func (d *destination) write(t Tensor) error {
+	o := newOutput(d.name, d.Options, t)
+	if o.stream = d.writer; d.Form == Text {
+		o.printer, o.terminal = text.NewWriter(d.writer, d.Style, t.Type, t.Shape), d.Style.Columns > 0
+		if err := d.checkRoom(d.name, t.Shape.Count()); err != nil {
 			return err
 		}
-		o.window = d.window
-	} else if file := stdio.RegularFile(d.writer); file != nil {
-		o.stream, o.prompt = &growing{file: file, left: o.size}, true
+		return o.fill(t)
+	}
+	if err := d.reserve(o.size); err != nil {
+		return err
+	}
+	if o.anywhere, o.window = d.anywhere(), d.window; o.anywhere == nil {
+		if file := stdio.RegularFile(d.writer); file != nil {
+			o.stream, o.prompt = &growing{file: file, left: o.size}, true
+		}
 	}
 	return o.fill(t)
+}
+
+// sizeOf returns the bytes that tensors take, with any headers of their own.
+func sizeOf(options Options, tensors []Tensor) (size int64) {
+	for _, t := range tensors {
+		size = sum(size, newOutput("", options, t).size)
+	}
+	return size
 }
 
 // newOutput returns an Output that has nowhere to write yet.

@@ -15,9 +15,12 @@ import (
 	"tensorctl/internal/tensor"
 )
 
-func to(path string) Options {
-	return Options{Path: path, Sync: func(fs.FileInfo) bool { return false }}
-}
+type noInputs struct{}
+
+func (noInputs) LetGo(fs.FileInfo) bool { return false }
+func (noInputs) Inflates() bool         { return false }
+
+func to(path string) Options { return Options{Path: path, Inputs: noInputs{}} }
 
 // bothWays gives its first piece, and every other one, to TakeAside.
 func bothWays(t *testing.T, name string, data []byte) Tensor {

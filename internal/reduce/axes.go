@@ -8,6 +8,7 @@ import (
 
 	"tensorctl/internal/convert"
 	"tensorctl/internal/engine"
+	"tensorctl/internal/files"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/source"
 	"tensorctl/internal/tensor"
@@ -59,7 +60,7 @@ func (f Folder) Along(in *operand.Operand, request Request) (_ *operand.Operand,
 	}
 	size, err := r.results.Shape.Bytes(int64(r.wide.Size()))
 	if err != nil {
-		return nil, 0, source.Named(r.name, err)
+		return nil, 0, files.Named(r.name, err)
 	}
 	if r.count == 0 && size > 0 && r.undefinedIfEmpty {
 		r.Warn(r.name + ": there are no elements to go by, so it is NaN")

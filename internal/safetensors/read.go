@@ -9,9 +9,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"tensorctl/internal/npy"
+	"tensorctl/internal/tensor"
 )
 
 const (
@@ -50,6 +53,14 @@ func Sniff(start []byte) bool {
 	return opens && (length < 1<<32 || !isText && (len(inside) == 0 || inside[0] == '"' || inside[0] == '}'))
 }
 
+// CheckLength refuses a file that Sniff accepted, if its header is too long.
+func CheckLength(start []byte) error {
+	if length := binary.LittleEndian.Uint64(start); length > maxHeader {
+		return fmt.Errorf("the safetensors header claims %d bytes, and the limit is 100 MB", length)
+	}
+	return nil
+}
+
 // Read returns the header of a file that Sniff accepted, having checked that
 // its tensors share out the rest of the file exactly.
 func Read(file *io.SectionReader) (Header, error) {
@@ -57,10 +68,10 @@ func Read(file *io.SectionReader) (Header, error) {
 	if _, err := file.ReadAt(field[:], 0); err != nil {
 		return Header{}, err
 	}
-	length := binary.LittleEndian.Uint64(field[:])
-	if length > maxHeader {
-		return Header{}, fmt.Errorf("the safetensors header claims %d bytes, and the limit is 100 MB", length)
+	if err := CheckLength(field[:]); err != nil {
+		return Header{}, err
 	}
+	length := binary.LittleEndian.Uint64(field[:])
 	start := lengthSize + int64(length)
 	if start > file.Size() {
 		return Header{}, fmt.Errorf("truncated inside its safetensors header of %d bytes; copy or write it again", length)
@@ -87,7 +98,7 @@ func (h Header) place(start, size int64) error {
 	var end int64
 	for i, t := range h.Tensors {
 		switch {
-		case t.Start+t.Bytes() > size:
+		case t.Bytes() > size-t.Start:
 			return fmt.Errorf("truncated, or an offset is out of range: %.200s needs %d bytes of data, but there are %d", t.Name, t.Start+t.Bytes(), size)
 		case t.Start < end:
 			return fmt.Errorf("the offsets of %.200s and %.200s overlap", h.Tensors[i-1].Name, t.Name)
@@ -110,6 +121,9 @@ func parse(text []byte) (h Header, err error) {
 	if !json.Valid(text) {
 		return h, errors.New("it is not JSON")
 	}
+	if hasLoneSurrogate(text) {
+		return h, errors.New(`it has a \u escape that is half of a character`)
+	}
 	in := json.NewDecoder(bytes.NewReader(text))
 	err = eachKey(in, func(name string) (err error) {
 		if name == metadataKey {
@@ -124,6 +138,29 @@ func parse(text []byte) (h Header, err error) {
 		return nil
 	})
 	return h, err
+}
+
+// hasLoneSurrogate finds, in valid JSON, what encoding/json would quietly turn into U+FFFD.
+func hasLoneSurrogate(text []byte) bool {
+	unit := func(at int) rune {
+		if !bytes.HasPrefix(text[at:], []byte(`\u`)) {
+			return 0
+		}
+		code, _ := strconv.ParseUint(string(text[at+2:at+6]), 16, 16)
+		return rune(code)
+	}
+	for at := 0; at < len(text); at++ {
+		if text[at] != '\\' {
+			continue
+		}
+		if first := unit(at); utf16.IsSurrogate(first) {
+			if at += len(`\ud800`); utf16.DecodeRune(first, unit(at)) == utf8.RuneError {
+				return true
+			}
+		}
+		at++ // past what is escaped
+	}
+	return false
 }
 
 var errNull = errors.New("it is null")
@@ -172,7 +209,11 @@ func (t *Tensor) parse(in *json.Decoder) error {
 	var offsets []int64
 	err := eachKey(in, func(key string) (err error) {
 		var value json.RawMessage
-		switch err = in.Decode(&value); key {
+		err = in.Decode(&value)
+		if items := bytes.Count(value, []byte(",")) + 1; items > tensor.MaxDims && (key == "shape" || key == "data_offsets") {
+			return fmt.Errorf("its %s has %d numbers, and the limit is %d dimensions", key, items, tensor.MaxDims)
+		}
+		switch key {
 		case "dtype":
 			err = json.Unmarshal(value, &code)
 		case "shape":

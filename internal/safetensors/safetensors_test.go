@@ -23,7 +23,7 @@ func entry(name, dtype, shape string, from, to int) string {
 
 func TestWhatTheReferenceLibraryAlsoReads(t *testing.T) {
 	header := " {" + entry("b", "F4", "2,3", 4, 7) + `, "__metadata__": null, ` + entry("", "F32", "", 0, 4) + "," +
-		`"none":{"data_offsets":[4,4],"other":[{}],"shape":[0,9],"dtype":"I64"}}  `
+		`"none":{"data_offsets":[4,4],"other":[{},"\\ud800\ud83d\ude00"],"shape":[0,9],"dtype":"I64"}}  `
 	h, err := read(file(header, 7))
 	var got []string
 	for _, t := range h.Tensors {
@@ -54,6 +54,8 @@ func TestDefectsAreNamed(t *testing.T) {
 		"needs a dtype, a shape":       file(`{"a":{"dtype":"U8","data_offsets":[0,1]}}`, 1),
 		"a: it is not a JSON object":   file(`{"a":[]}`, 0),
 		"value of k is not a string":   file(`{"__metadata__":{"k":1}}`, 0),
+		"half of a character":          file(`{"__metadata__":{"\\ud800\ud83d\ude00":"x\udc80"}}`, 0),
+		"limit is 64 dimensions":       file("{"+entry("a", "U8", strings.Repeat("1,", 64)+"1", 0, 1)+"}", 1),
 		"it is not JSON":               file("{}\x00", 0),
 		"it is not UTF-8":              file("{\"\xff\":{}}", 0),
 		"truncated inside":             file("{"+a+"}", 0)[:20],

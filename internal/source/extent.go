@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
+
+	"tensorctl/internal/files"
 )
 
 // Extent is storage that is a run of the bytes of a file, or of memory.
@@ -42,7 +42,7 @@ func (e Extent) Fill(dst []byte, offset int64) error {
 	case errors.Is(err, io.EOF):
 		return fmt.Errorf("%s: the file shrank while it was being read; %s", e.Name, runAgain)
 	}
-	return Named(e.Name, err)
+	return files.Named(e.Name, err)
 }
 
 const runAgain = "run again once nothing writes to it"
@@ -56,69 +56,4 @@ func (e Extent) Close() error {
 		return nil
 	}
 	return e.owned.Close()
-}
-
-// Handle is a regular file that can be read even while it is closed, so that a
-// job may have more inputs than a process may have open.
-type Handle struct {
-	path string
-	info fs.FileInfo
-	file *os.File // nil while it is closed
-}
-
-// NewHandle takes over a file that was opened at path.
-func NewHandle(path string, file *os.File, info fs.FileInfo) *Handle {
-	return &Handle{path, info, file}
-}
-
-// Extent returns the whole file.
-func (h *Handle) Extent(name string) Extent { return Extent{Name: name, Size: h.info.Size(), in: h} }
-
-// ReadAt implements io.ReaderAt. A closed Handle opens its file for each call.
-func (h *Handle) ReadAt(dst []byte, offset int64) (int, error) {
-	if h.file != nil {
-		return h.file.ReadAt(dst, offset)
-	}
-	file, err := h.openAgain()
-	if err != nil {
-		return 0, err
-	}
-	defer file.Close() //nolint:errcheck // it was only read
-	return file.ReadAt(dst, offset)
-}
-
-func (h *Handle) openAgain() (*os.File, error) {
-	file, err := os.Open(h.path)
-	if err != nil {
-		return nil, err
-	}
-	now, err := file.Stat()
-	// A new file can get the number of one that was removed.
-	if err == nil && (!os.SameFile(h.info, now) || !h.info.ModTime().Equal(now.ModTime())) {
-		err = errors.New("the file changed while it was being read; " + runAgain)
-	}
-	if err != nil {
-		_ = file.Close()
-		return nil, err
-	}
-	return file, nil
-}
-
-// IsOpen reports whether the file has a descriptor.
-func (h *Handle) IsOpen() bool { return h.file != nil }
-
-// Open undoes Close. Like that, it must not be called during a read.
-func (h *Handle) Open() (err error) {
-	if h.file == nil {
-		h.file, err = h.openAgain()
-	}
-	return err
-}
-
-// Close gives up the file's descriptor.
-func (h *Handle) Close() {
-	if h.file != nil {
-		_ = h.file.Close() // it was only read
-		h.file = nil
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"tensorctl/internal/files"
 	"tensorctl/internal/stdio"
 )
 
@@ -18,6 +19,7 @@ const maxInMemory = 1 << 20
 type TempFile struct {
 	file       *os.File
 	stillNamed bool
+	firstFailure
 }
 
 // NewTempFile creates an empty TempFile.
@@ -27,13 +29,13 @@ func NewTempFile() (*TempFile, error) {
 		return nil, tempError(err)
 	}
 	// Windows cannot remove a file that is open.
-	return &TempFile{f, os.Remove(f.Name()) != nil}, nil
+	return &TempFile{file: f, stillNamed: os.Remove(f.Name()) != nil}, nil
 }
 
 func tempName() string { return "a temporary file in " + os.TempDir() }
 
 func tempError(err error) error {
-	return fmt.Errorf("%w; point TMPDIR at a directory with room for the input", Named(tempName(), err))
+	return fmt.Errorf("%w; point TMPDIR at a directory with room for the input", files.Named(tempName(), err))
 }
 
 // Reserve makes the first size bytes quicker to Put, if the system can.
@@ -47,9 +49,14 @@ func (t *TempFile) Put(data []byte, offset int64) error {
 	return nil
 }
 
+// ReadAt implements io.ReaderAt.
+func (t *TempFile) ReadAt(dst []byte, offset int64) (int, error) {
+	return t.try(t.file.ReadAt, dst, offset)
+}
+
 // Extent returns the first size bytes, as storage whose Close closes t.
 func (t *TempFile) Extent(size int64) Extent {
-	return Extent{Name: tempName(), Size: size, in: t.file, owned: t}
+	return Extent{Name: tempName(), Size: size, in: t, owned: t}
 }
 
 // Close frees the room.
@@ -103,7 +110,7 @@ func Slurp(name string, r io.Reader, progress func(bytes int64)) (Extent, error)
 		chunk.Reset()
 		n, err := chunk.ReadFrom(io.LimitReader(r, maxInMemory))
 		progress(n)
-		if err = Named(name, err); err == nil {
+		if err = files.Named(name, err); err == nil {
 			_, err = all.Write(chunk.Bytes())
 		}
 		if err != nil {

@@ -3,13 +3,6 @@
 package source
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
-
 	"tensorctl/internal/tensor"
 )
 
@@ -61,23 +54,4 @@ func Indexes(shape tensor.Shape) *Tensor {
 			words[i] = index + uint64(i)
 		}
 	})
-}
-
-// PathIn returns the path of a file, named with slashes, in a directory. It does
-// not clean the path, since link/.. need not be where link is.
-func PathIn(directory, relative string) string {
-	return filepath.FromSlash(strings.TrimRight(filepath.ToSlash(directory), "/") + "/" + relative)
-}
-
-// Named returns a failed operation's error under the name by which the user knows the file.
-func Named(name string, err error) error {
-	if err == nil || name == "" {
-		return err
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		err = linkErr.Err
-	}
-	return fmt.Errorf("%s: %w", name, err)
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 	"sync"
+
+	"tensorctl/internal/files"
 )
 
 // ExtraShown is the most that a Mismatch sees of extra bytes.
@@ -26,8 +28,8 @@ type Stream struct {
 	// Exact says that extra bytes are fatal. The first is then looked for before
 	// the last elements are handed over, and the rest are not counted.
 	Exact bool
-	// Piped says that the writer is another process, which waits for it to be read.
-	Piped bool
+	// Pipe is set if the writer is another process, which waits for it to be read or closed.
+	Pipe io.Closer
 	// InPlace, if set, is the same bytes where they lie. Reader only checks them.
 	InPlace *Extent
 
@@ -51,18 +53,39 @@ func Sequential(s Storage) bool { return Pending(s) != nil }
 // all at once, because one process, such as tee, may be writing all the streams.
 func EachStream(storages []Storage, read func(Storage) error) error {
 	var streams []Storage
+	var readers Together
 	for _, s := range storages {
 		if Sequential(s) && !slices.Contains(streams, s) {
 			streams = append(streams, s)
+			readers.Go(Pending(s).Pipe, func() error { return read(s) })
 		}
 	}
-	errs := make([]error, len(streams))
-	var reading sync.WaitGroup
-	for i, s := range streams {
-		reading.Go(func() { errs[i] = read(s) })
-	}
-	reading.Wait()
-	return cmp.Or(errs...)
+	return readers.Wait()
+}
+
+// Together reads pipes at the same time.
+type Together struct {
+	reading sync.WaitGroup
+	once    sync.Once
+	err     error
+}
+
+// Go calls read, and closes the pipe, if any, should that fail. Its writer would
+// otherwise wait on it for ever, and never end the other pipes.
+func (t *Together) Go(pipe io.Closer, read func() error) {
+	t.reading.Go(func() {
+		if err := read(); err != nil {
+			if t.once.Do(func() { t.err = err }); pipe != nil {
+				_ = pipe.Close() // it was only read
+			}
+		}
+	})
+}
+
+// Wait returns the first failure, which may have caused the others.
+func (t *Together) Wait() error {
+	t.reading.Wait()
+	return t.err
 }
 
 // Spool makes a Sequential storage, of which nothing was read yet, readable
@@ -100,7 +123,7 @@ func (s *Stream) next(dst []byte) error {
 	n, err := io.ReadFull(s.Reader, dst)
 	s.read += int64(n)
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-		return Named(s.Name, err)
+		return files.Named(s.Name, err)
 	}
 	return s.endIfDue(err != nil)
 }
@@ -154,7 +177,7 @@ func (s *Stream) Finish() error {
 		err = nil
 	}
 	if s.read += n; err != nil || n == 0 {
-		return Named(s.Name, err)
+		return files.Named(s.Name, err)
 	}
 	return s.Mismatch(s.read, start)
 }

@@ -1,0 +1,15 @@
+package files
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// FreeSpace returns the bytes that the user may add to the disk that f is on.
+func FreeSpace(f *os.File) (free uint64, known bool) {
+	var disk unix.Statfs_t
+	// Some network and FUSE file systems report no blocks at all.
+	known = unix.Fstatfs(int(f.Fd()), &disk) == nil && disk.Blocks > 0
+	return disk.Bavail * uint64(disk.Frsize), known
+}
