@@ -119,3 +119,41 @@ func TestTilesSumsLoseNothingToEachOther(t *testing.T) {
 		t.Errorf("got %v", tensor.Elements[float64](got))
 	}
 }
+
+func TestVarianceNearFloat64sLimitIsNaNOnlyIfAnElementIsNotFinite(t *testing.T) {
+	inf, nan := math.Inf(1), math.NaN()
+	wild := slices.Repeat([]float64{1e308, -1e308}, 100)
+	for i, c := range []struct {
+		line []float64
+		want float64
+	}{
+		{wild[:2], inf},
+		{wild[:40], inf},
+		{wild, inf},
+		{slices.Sorted(slices.Values(wild)), inf},
+		{append([]float64{0}, wild...), inf},
+		{slices.Repeat([]float64{1e200, 3e200, -7e199}, 70), inf},
+		{[]float64{0x3p510, -0x3p509}, 0x51p1016},
+		{slices.Repeat([]float64{1e308}, 200), 0},
+		{[]float64{1e308, -1e308, inf}, nan},
+		{append([]float64{-inf}, wild...), nan},
+		{slices.Concat(wild, []float64{nan}, wild), nan},
+	} {
+		// The line is folded as a row, turned into one, folded as a column, and merged element by element.
+		for _, columns := range []int{1, 2, 16, 40000 / len(c.line)} {
+			var data []byte
+			for _, x := range c.line {
+				data = append(data, slices.Repeat(floats(x), columns)...)
+			}
+			for how, want := range map[string]float64{"var": c.want, "std": math.Sqrt(c.want)} {
+				in := vector(tensor.Float64, data)
+				in.Layout = in.Layout.Reshaped(tensor.Shape{int64(len(c.line)), int64(columns)})
+				at := slices.IndexFunc(reduce.Reductions, func(r *reduce.Reduction) bool { return r.Name == how })
+				got := along(t, folder(cpu.AVX2, 2), in, reduce.Request{Reduction: reduce.Reductions[at], Axes: []int{0}})
+				if !bytes.Equal(got, slices.Repeat(tensor.Float64.AppendBits(nil, tensor.Float64.Round(want)), columns)) {
+					t.Errorf("%s of line %d in %d columns: got %v, want %v", how, i, columns, tensor.Elements[float64](got)[0], want)
+				}
+			}
+		}
+	}
+}

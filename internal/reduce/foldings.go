@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"tensorctl/internal/cpu"
+	"tensorctl/internal/tensor"
 )
 
 // In this file, float64(x*y) keeps a product from being fused with its sum.
@@ -57,7 +58,8 @@ func (floatSums[X]) Merge(into, later []floatSum, _, _ int64) {
 }
 
 // spread has the mean as a distance from the first number, so that a large one
-// does not drown the deviations, and the sum of their squares.
+// does not drown the deviations, and the sum of their squares. That is NaN only
+// if a number is not finite.
 type spread struct{ first, mean, squares float64 }
 
 type spreads[X cpu.Float] struct{}
@@ -79,14 +81,31 @@ func (spreads[X]) Rows(folds *cpu.Folds, into []spread, x []X) {
 				s.squares += float64(deviation * deviation)
 			}
 		}
+		if math.IsNaN(s.squares) && allFinite(row, 1) {
+			s.squares = math.Inf(1)
+		}
 		into[i] = s
 	}
+}
+
+// allFinite looks at every stride'th number. If they are finite, a NaN came of
+// differences that overflowed, and so their squares would too.
+func allFinite[X cpu.Float](x []X, stride int) bool {
+	for at := 0; at < len(x); at += stride {
+		if !tensor.IsFinite(float64(x[at])) {
+			return false
+		}
+	}
+	return true
 }
 
 func (spreads[X]) Columns(folds *cpu.Folds, into []spread, x []X) {
 	means, squares := cpu.ColumnSpreads(folds, x, len(into))
 	for i := range into {
 		into[i] = spread{float64(x[i]), means[i], squares[i]}
+		if math.IsNaN(squares[i]) && allFinite(x[i:], len(into)) {
+			into[i].squares = math.Inf(1)
+		}
 	}
 }
 
@@ -98,6 +117,13 @@ func (spreads[X]) Merge(into, later []spread, earlier, count int64) {
 		a := &into[i]
 		apart := (b.first - a.first) + (b.mean - a.mean)
 		a.mean += float64(apart * share)
-		a.squares += b.squares + float64(apart*apart*weight)
+		between := float64(apart * apart * weight)
+		if !(between <= math.MaxFloat64) {
+			// A weight below 1 may bring it back into range. Any NaN that is due is in the squares already.
+			if between = float64(apart * weight * apart); math.IsNaN(between) {
+				between = math.Inf(1)
+			}
+		}
+		a.squares += b.squares + between
 	}
 }

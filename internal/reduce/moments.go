@@ -30,7 +30,7 @@ func (m moments) spread() Exact { return count(m.n).Mul(m.squares).Sub(m.sum.Mul
 // moments describes x, which it may overwrite.
 func (f Folder) moments(x []float64) moments {
 	folds := f.CPU.Folds()
-	if m, allFinite := momentsIfFinite(folds, x); allFinite {
+	if m, ok := momentsIfFinite(folds, x); ok {
 		return m
 	}
 	// With no branches, since a mask can be as good as random.
@@ -47,7 +47,7 @@ func (f Folder) moments(x []float64) moments {
 }
 
 // momentsIfFinite leaves x alone if it fails.
-func momentsIfFinite(folds *cpu.Folds, x []float64) (m moments, allFinite bool) {
+func momentsIfFinite(folds *cpu.Folds, x []float64) (m moments, ok bool) {
 	if len(x) == 0 {
 		return noMoments, true
 	}
