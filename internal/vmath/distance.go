@@ -34,9 +34,19 @@ var (
 		return x.IsNumber().Select(key, key.SignBit().Not())
 	}).AndWide()
 
-	distance  = kernel.Family{distanceIn(kernel.F32), distanceIn(kernel.F64)}
+	distance = kernel.Binary("distance", kernel.F32, func(x, y kernel.Value) kernel.Value {
+		return x.Resize(kernel.F64).Sub(y.Resize(kernel.F64)).Abs()
+	}).AndWide()
+
 	allowance = kernel.Family{allowanceIn(kernel.F32), allowanceIn(kernel.F64)}
-	steps     = kernel.Family{stepsIn(kernel.I32), stepsIn(kernel.I64)}
+
+	steps = kernel.Ternary("steps", kernel.I32, kernel.I32, func(x, y, infinity kernel.Value) kernel.Value {
+		unsigned := infinity.Or(infinity.Sub(x.Int(1)))
+		a, b := x.And(unsigned), y.And(unsigned)
+		finite := a.Lt(infinity).And(b.Lt(infinity))
+		apart := x.Xor(y).IsNegative().Select(a.Add(b), a.Lt(b).Select(b.Sub(a), a.Sub(b)))
+		return apart.FitU(kernel.I64).Or(finite.Not().Fit(kernel.I64))
+	}).AndWide()
 
 	exceeds = kernel.Binary("exceeds_f64", kernel.F64, func(x, limit kernel.Value) kernel.Value {
 		return x.Le(limit).And(x.Lt(infinity(x))).Not().Fit(kernel.I32)
@@ -48,24 +58,8 @@ var (
 	})
 )
 
-func distanceIn(lane kernel.Lane) *kernel.Routine {
-	return kernel.Binary("distance_"+lane.String(), lane, func(x, y kernel.Value) kernel.Value {
-		return x.Resize(kernel.F64).Sub(y.Resize(kernel.F64)).Abs()
-	})
-}
-
 func allowanceIn(lane kernel.Lane) *kernel.Routine {
 	return kernel.Ternary("allowance_"+lane.String(), lane, kernel.F64, func(y, rtol, atol kernel.Value) kernel.Value {
 		return y.Resize(kernel.F64).Abs().Mul(rtol).Add(atol)
-	})
-}
-
-func stepsIn(lane kernel.Lane) *kernel.Routine {
-	return kernel.Ternary("steps_"+lane.String(), lane, lane, func(x, y, infinity kernel.Value) kernel.Value {
-		unsigned := infinity.Or(infinity.Sub(x.Int(1)))
-		a, b := x.And(unsigned), y.And(unsigned)
-		finite := a.Lt(infinity).And(b.Lt(infinity))
-		apart := x.Xor(y).IsNegative().Select(a.Add(b), a.Lt(b).Select(b.Sub(a), a.Sub(b)))
-		return apart.FitU(kernel.I64).Or(finite.Not().Fit(kernel.I64))
 	})
 }

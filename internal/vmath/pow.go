@@ -32,15 +32,13 @@ var (
 		func(x, y kernel.Value) kernel.Value { return narrowExp2(narrowLog2(splitLog(x.Abs())).Mul(y)) },
 		func(x, y kernel.Value) kernel.Value { return wideExp(logWidest.logOf(x.Abs()).times(y)) })
 
-	powIsUnusual = inEachLane("pow_is_unusual", 2, func(args []kernel.Value) kernel.Value {
-		x, y := args[0], args[1]
+	powIsUnusual = kernel.Binary("pow_is_unusual", kernel.F32, func(x, y kernel.Value) kernel.Value {
 		usual := x.Gt(x.Float(0)).And(x.Lt(infinity(x))).And(y.IsFinite())
 		return usual.Not().Or(isSimpleExponent(y))
-	})
+	}).AndWide()
 
 	// powUnusual is x^y for any x and y, given powSize unless the exponent is simple.
-	powUnusual = inEachLane("pow_unusual", 3, func(args []kernel.Value) kernel.Value {
-		x, y, result := args[0], args[1], args[2]
+	powUnusual = kernel.Ternary("pow_unusual", kernel.F32, kernel.F32, func(x, y, result kernel.Value) kernel.Value {
 		zero, one := x.Float(0), x.Float(1)
 
 		result = y.Eq(y.Float(0.5)).Select(x.Abs().Sqrt(), result)
@@ -59,14 +57,5 @@ var (
 		result = nanWhere(complexResult.Or(x.IsNumber().And(y.IsNumber()).Not()), result)
 		result = y.IsZero().Or(x.Eq(one)).Select(one, result)
 		return y.Eq(y.Float(2)).Select(x.Mul(x), result)
-	})
+	}).AndWide()
 )
-
-// inEachLane makes a function that has one program, which works in its operands' lane.
-func inEachLane(name string, params int, body func(args []kernel.Value) kernel.Value) kernel.Family {
-	var f kernel.Family
-	for _, lane := range []kernel.Lane{kernel.F32, kernel.F64} {
-		f = append(f, &kernel.Routine{Name: name + "_" + lane.String(), Params: []kernel.Lane{lane, lane, lane}[:params], Body: body})
-	}
-	return f
-}
