@@ -11,8 +11,8 @@ const exactBits = 8192
 // Exact is a number that is never rounded. The zero value is 0.
 type Exact struct{ value *big.Float }
 
-// Exactly returns x * 2^exponent, for a finite x.
-func Exactly(x float64, exponent int) Exact {
+// exactly returns x * 2^exponent, for a finite x.
+func exactly(x float64, exponent int) Exact {
 	value := big.NewFloat(x)
 	return Exact{value.SetMantExp(value, exponent)}
 }

@@ -20,18 +20,18 @@ type Folder struct {
 	CPU *cpu.Device
 }
 
-// Scaled is the finite numbers X * 2^Exponent, where X's products neither
+// Scaled is the finite numbers * 2^exponent, where the numbers' products neither
 // overflow nor underflow enough to matter.
 type Scaled struct {
-	X        []float64
-	Exponent int
+	numbers  []float64
+	exponent int
 }
 
 // scale brings x, whose largest magnitude is given, near 1 if it is very far from that.
 func scale(x []float64, largest float64) Scaled {
 	_, exponent := math.Frexp(largest)
 	if -400 < exponent && exponent < 400 {
-		return Scaled{X: x}
+		return Scaled{numbers: x}
 	}
 	// In two steps, since the factor itself may be out of range.
 	first, second := math.Ldexp(1, -exponent/2), math.Ldexp(1, exponent/2-exponent)
@@ -43,17 +43,17 @@ func scale(x []float64, largest float64) Scaled {
 
 // Squares returns the sum of the squares of finite numbers, which it may scale in place.
 func Squares(folds *cpu.Folds, x []float64) (Exact, Scaled) {
-	scaled, sum := Scaled{X: x}, cpu.Dot(folds, x, x)
+	scaled, sum := Scaled{numbers: x}, cpu.Dot(folds, x, x)
 	if len(x) > 0 && (sum < 0x1p-800 || sum > 0x1p800) {
 		scaled = scale(x, max(cpu.Greatest(folds, x), -cpu.Least(folds, x)))
 	}
-	if scaled.Exponent != 0 {
+	if scaled.exponent != 0 {
 		return Dot(folds, scaled, scaled), scaled
 	}
-	return Exactly(sum, 0), scaled
+	return exactly(sum, 0), scaled
 }
 
 // Dot returns the sum of x*y.
 func Dot(folds *cpu.Folds, x, y Scaled) Exact {
-	return Exactly(cpu.Dot(folds, x.X, y.X), x.Exponent+y.Exponent)
+	return exactly(cpu.Dot(folds, x.numbers, y.numbers), x.exponent+y.exponent)
 }

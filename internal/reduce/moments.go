@@ -61,13 +61,13 @@ func momentsIfFinite(folds *cpu.Folds, x []float64) (m moments, ok bool) {
 	if !tensor.IsFinite(m.least) || !tensor.IsFinite(m.greatest) || math.IsNaN(sum) && slices.ContainsFunc(x, math.IsNaN) {
 		return m, false
 	}
-	exponent := scale(x, max(m.greatest, -m.least)).Exponent
+	exponent := scale(x, max(m.greatest, -m.least)).exponent
 	if exponent != 0 {
 		origin = math.Ldexp(origin, -exponent)
 		sum = cpu.Sum(folds, x, origin)
 	}
-	shift, shifted := Exactly(origin, exponent), Exactly(sum, exponent)
+	shift, shifted := exactly(origin, exponent), exactly(sum, exponent)
 	m.sum = shifted.Add(count(m.n).Mul(shift))
-	m.squares = Exactly(cpu.Squares(folds, x, origin), 2*exponent).Add(shift.Mul(shifted.Add(m.sum)))
+	m.squares = exactly(cpu.Squares(folds, x, origin), 2*exponent).Add(shift.Mul(shifted.Add(m.sum)))
 	return m, true
 }
