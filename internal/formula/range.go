@@ -101,7 +101,7 @@ func (r Range) check(dtype tensor.DType) error {
 
 func finiteReals(numbers ...literal.Number) error {
 	for _, n := range numbers {
-		if n.Kind == tensor.Boolean || n.Kind == tensor.Complex || math.IsNaN(n.Re) || math.IsInf(n.Re, 0) {
+		if n.Kind == tensor.Boolean || n.Kind == tensor.Complex || !tensor.IsFinite(n.Re) {
 			return fmt.Errorf("%s is not a finite real number", n.Text)
 		}
 	}

@@ -61,7 +61,7 @@ func appendComplex(dst []byte, format Format, part tensor.DType, element []byte)
 // reads back as a float and keeps the sign of zero.
 func appendFloat(dst []byte, format Format, dtype tensor.DType, word uint64) []byte {
 	x := dtype.Float(word)
-	if math.IsNaN(x) || math.IsInf(x, 0) {
+	if !tensor.IsFinite(x) {
 		return append(dst, nonFinite(format, x)...)
 	}
 	bits := 8 * dtype.Size()
