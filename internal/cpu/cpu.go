@@ -1,6 +1,7 @@
 // Package cpu runs kernel programs on the processor: one instruction at a time
 // over blocks that stay in the L1 cache, each with the fastest loop at hand.
-// It also folds runs of numbers into sums and extremes, for every device.
+// It also folds runs of numbers into sums and extremes, for every device, and has
+// the vector shuffles and transpositions that package strided copies with.
 package cpu
 
 import (

@@ -13,8 +13,9 @@ import (
 	"tensorctl/internal/tensor"
 )
 
-// All returns a case for every primitive, conversion, range, operation and
-// summary. Each has n*n elements, which for two operands is every pair of n samples.
+// All returns a case for every primitive, conversion, range, operation, distribution
+// and summary. Each has n*n elements, or a short range fewer, which for two operands
+// is every pair of n samples.
 func All(n int) []Case {
 	return slices.Concat(primitives(n), conversions(n*n), ranges(n*n), operations(n), withConstants(n*n),
 		distributions(n*n), statistics(n*n), comparisons(n), reductions(n*n))

@@ -55,7 +55,7 @@ func (c Case) Run(t *testing.T, device kernel.Device) Result {
 	return result
 }
 
-// Expect reports the first element in which two results of a case differ.
+// Expect reports the first element of each output in which two results of a case differ.
 func (c Case) Expect(t *testing.T, got, want Result) {
 	t.Helper()
 	if !slices.Equal(got.Tallies, want.Tallies) {
