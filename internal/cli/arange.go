@@ -21,6 +21,8 @@ np.arange in float64. Either way they are then converted once to --dtype.`,
 		Example: `  tensorctl arange 12 --shape 3,4 --dtype f32
   tensorctl arange 1 -1 -0.25`,
 		Args: operands(1, 3),
+
+		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := cmd.Flags()
 	options := a.addOutputFlags(flags)

@@ -14,6 +14,15 @@ import (
 // shieldOperands moves a command's operands behind a "--" if any would
 // otherwise be taken for a flag, as -1 would, or the expression -x.
 func shieldOperands(root *cobra.Command, args []string) []string {
+	if isCompletion(args) {
+		args = slices.Clone(args)
+		for i, arg := range args[:len(args)-1] {
+			if isNegativeOperand(arg) {
+				args[i] = "0" // only its place matters
+			}
+		}
+		return args
+	}
 	if !slices.ContainsFunc(args, isNegativeOperand) && !slices.Contains(args, evalName) {
 		return append([]string{}, args...) // given nil, cobra would read os.Args
 	}

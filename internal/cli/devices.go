@@ -36,6 +36,8 @@ func (a *app) devicesCommand() *cobra.Command {
 		Long:    "List the CPU's instruction set and threads, and each GPU or why there is none.",
 		Example: "  tensorctl devices --json",
 		Args:    operands(0, 0),
+
+		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "write a JSON object")
 

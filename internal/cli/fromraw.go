@@ -22,6 +22,8 @@ The bytes do not change: --dtype, --shape, --order and --byte-order describe
 them as they are, and must account for all of them.`,
 		Example: `  printf 'tensor' | tensorctl from-raw - --dtype u8 --shape 2,-1`,
 		Args:    operands(1, 1),
+
+		ValidArgsFunction: completeFile,
 	}
 	flags := cmd.Flags()
 	options := a.addOutputFlags(flags)

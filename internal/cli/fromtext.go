@@ -37,6 +37,8 @@ func (a *app) fromTextCommand() *cobra.Command {
 		Example: `  printf '1,5;2\n3;-4\n' | tensorctl from-text - --dtype f32
   printf 'day,low,high\nMon,3,9\n' | tensorctl from-text - --skip-rows 1 --columns 2-`,
 		Args: operands(1, 1),
+
+		ValidArgsFunction: completeFile,
 	}
 	flags := cmd.Flags()
 	options := a.addOutputFlags(flags)

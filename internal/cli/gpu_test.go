@@ -124,6 +124,9 @@ func TestDevicesAndTheirAbsence(t *testing.T) {
 	if got := succeed(t, "", "devices", "--json"); !strings.Contains(got, gpus) {
 		t.Errorf("got %s, want %s", got, gpus)
 	}
+	if got := succeed(t, "", "__complete", "exp", "--device", "cu"); got != "cuda\ncuda:0\tFake GPU 0\n:4\n" {
+		t.Errorf("completed as %q", got)
+	}
 	if got := tensorctl(&fakecuda.Driver{}, "", "devices"); got.status != exitDone || !strings.Contains(got.stdout, "none: the NVIDIA driver sees no GPU") {
 		t.Errorf("with no GPU: %+v", got)
 	}

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"fmt"
 	"io"
+	"math"
 	"sync"
 	"time"
 
@@ -21,6 +23,7 @@ const (
 type progressBar struct {
 	terminal io.Writer
 	progress *engine.Progress
+	start    time.Time
 
 	mu      sync.Mutex
 	timer   *time.Timer
@@ -34,7 +37,7 @@ func startProgressBar(w io.Writer, progress *engine.Progress) *progressBar {
 	if !stdio.IsTerminal(w) {
 		return nil
 	}
-	b := &progressBar{terminal: w, progress: progress}
+	b := &progressBar{terminal: w, progress: progress, start: time.Now()}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.timer = time.AfterFunc(progressDelay, b.draw)
@@ -62,15 +65,30 @@ func (b *progressBar) draw() {
 		b.total = total
 		b.bar = progressbar.NewOptions64(total,
 			progressbar.OptionSetWriter(b.terminal),
-			progressbar.OptionSetWidth(max(min(stdio.Width(b.terminal)-60, 40), 1)),
-			progressbar.OptionShowBytes(true),
-			progressbar.OptionUseIECUnits(true),
-			progressbar.OptionShowCount(),
+			progressbar.OptionSetWidth(max(min(stdio.Width(b.terminal)-64, 40), 1)),
+			progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetElapsedTime(false),
+			progressbar.OptionShowDescriptionAtLineEnd(),
 			progressbar.OptionUseANSICodes(true),
 			progressbar.OptionSetSpinnerChangeInterval(0), // or it would draw on its own
 		)
 	}
 	_ = b.bar.Set64(done)
+	b.bar.Describe(pace(done, total, time.Since(b.start)))
+}
+
+// pace stands in for the library's figures, which take all that was done before the bar appeared for instant.
+func pace(done, total int64, elapsed time.Duration) string {
+	rate := float64(done) / elapsed.Seconds()
+	speed := byteSize(int64(rate)) + "/s"
+	switch {
+	case total < 0:
+		return byteSize(done) + ", " + speed
+	case done == 0:
+		return "0 B of " + byteSize(total)
+	}
+	left := time.Duration(min(math.Ceil(float64(total-done)/rate), math.MaxInt32)) * time.Second
+	return fmt.Sprintf("%s of %s, %s, %s left", byteSize(done), byteSize(total), speed, left)
 }
 
 func (b *progressBar) erase() {

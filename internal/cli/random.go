@@ -31,9 +31,11 @@ float64 or int64 and then converted once to --dtype, which can round up to HIGH.
   tensorctl random int 1 7 --shape 10 --seed 2`,
 		Args: operands(3, 3),
 	}
+	var names []string
 	for _, distribution := range formula.Distributions {
-		cmd.ValidArgs = append(cmd.ValidArgs, distribution.Name)
+		names = append(names, distribution.Name)
 	}
+	cmd.ValidArgsFunction = firstOneOf(names, cobra.NoFileCompletions)
 	flags := cmd.Flags()
 	options := a.addOutputFlags(flags)
 	dtype := addDTypeFlag(flags, "the result's dtype (default float64, or int64 for int)")
@@ -43,7 +45,7 @@ float64 or int64 and then converted once to --dtype, which can round up to HIGH.
 	flags.Var(parsed(&stream, "N", parseSeed), "seed", "a whole number from 0 up, which decides the values")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		kind := slices.Index(cmd.ValidArgs, args[0])
+		kind := slices.Index(names, args[0])
 		switch {
 		case kind < 0:
 			return fmt.Errorf("%q is not a distribution; write uniform LOW HIGH, int LOW HIGH or normal MEAN STD", args[0])

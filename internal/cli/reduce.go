@@ -32,9 +32,11 @@ and --dtype converts from there.`,
   tensorctl arange 6 --shape 2,3 | tensorctl reduce norm - --axis -1 --keepdims`,
 		Args: operands(2, 2),
 	}
+	var names []string
 	for _, reduction := range reduce.Reductions {
-		cmd.ValidArgs = append(cmd.ValidArgs, reduction.Name)
+		names = append(names, reduction.Name)
 	}
+	cmd.ValidArgsFunction = firstOneOf(names, a.completeOperand)
 	flags := cmd.Flags()
 	options := a.addOutputFlags(flags)
 	dtype := addDTypeFlag(flags, "the result's dtype (default NumPy's)")
@@ -47,9 +49,9 @@ and --dtype converts from there.`,
 	flags.BoolVar(&request.KeepDims, "keepdims", false, "keep those axes, with length 1, so that the result broadcasts")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		how := slices.Index(cmd.ValidArgs, args[0])
+		how := slices.Index(names, args[0])
 		if how < 0 {
-			return fmt.Errorf("%.60q is not a reduction; write one of %s, and then the operand", args[0], strings.Join(cmd.ValidArgs, ", "))
+			return fmt.Errorf("%.60q is not a reduction; write one of %s, and then the operand", args[0], strings.Join(names, ", "))
 		}
 		request.Reduction, request.Want, request.Overflow = reduce.Reductions[how], *dtype, cmp.Or(*overflow, convert.Warn)
 		if *dtype != 0 {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tensorctl/internal/gpu/cuda"
 	"tensorctl/internal/ops"
 )
 
@@ -34,8 +33,18 @@ output, where a terminal gets text.
 Dtypes: bool, i8 i16 i32 i64, u8 u16 u32 u64, f16 bf16 f32 f64, c64 c128, or
 their NumPy names.`
 
+// Commands returns them all, with all their flags, to be described and not run.
+func Commands() *cobra.Command {
+	var names []string
+	for _, op := range ops.All {
+		names = append(names, op.Name)
+	}
+	return new(app).rootCommand(names)
+}
+
 // rootCommand returns the commands, ready for a command line.
 func (a *app) rootCommand(args []string) *cobra.Command {
+	build, _ := debug.ReadBuildInfo()
 	root := &cobra.Command{
 		Use:   "tensorctl",
 		Short: "Read, convert and compute with tensor files",
@@ -43,7 +52,7 @@ func (a *app) rootCommand(args []string) *cobra.Command {
 		Example: `  tensorctl arange 12 --shape 3,4 --dtype f32 -o a.npy
   tensorctl mul a.npy '[1,10,100,1000]' | tensorctl convert - --dtype bf16 -o b.npy
   tensorctl print b.npy`,
-		Version: version(),
+		Version: version(build),
 		Args:    unknownCommand,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 
@@ -80,6 +89,10 @@ func (a *app) rootCommand(args []string) *cobra.Command {
 		case "completion":
 			cmd.Args, cmd.RunE = unknownCommand, root.RunE
 		}
+	}
+
+	if isCompletion(args) {
+		a.addCompletions(root)
 	}
 
 	commandUsage := root.UsageFunc()
@@ -150,12 +163,4 @@ func operands(least, most int) cobra.PositionalArgs {
 		}
 		return fmt.Errorf("%s operands (%d); write tensorctl %s, or see its --help", problem, len(args), cmd.Use)
 	}
-}
-
-func version() string {
-	version := "(devel)"
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		version = build.Main.Version
-	}
-	return fmt.Sprintf("%s, CUDA binding: %s", version, cuda.Binding)
 }

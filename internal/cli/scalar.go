@@ -19,6 +19,8 @@ that the dtype cannot hold is an error.`,
 		Example: `  tensorctl scalar -1.5 --dtype bf16
   tensorctl scalar 0 --shape 2,3 --dtype u8 -o zeros.npy`,
 		Args: operands(1, 1),
+
+		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := cmd.Flags()
 	options := a.addOutputFlags(flags)

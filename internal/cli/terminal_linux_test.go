@@ -75,6 +75,14 @@ func TestProgressBarShowsWhileAJobWaitsAndThenClears(t *testing.T) {
 	}
 }
 
+func TestThePaceCountsFromTheJobsStart(t *testing.T) {
+	for total, want := range map[int64]string{200 << 20: "3.0 MiB of 200.0 MiB, 1.5 MiB/s, 2m12s left", -1: "3.0 MiB, 1.5 MiB/s"} {
+		if got := pace(3<<20, total, 2*time.Second); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestAReportHasColourOnlyOnATerminalThatWantsIt(t *testing.T) {
 	args := []string{"compare", "1", "2"}
 	if got := attempt("", args...); got.status != exitDiffer || strings.Contains(got.stdout, "\x1b") {

@@ -24,6 +24,9 @@ var policyNames = []string{Error: "error", Warn: "warn", Wrap: "wrap", Saturate:
 // String returns the policy's name.
 func (p Policy) String() string { return policyNames[p] }
 
+// PolicyNames lists what ParsePolicy reads.
+func PolicyNames() []string { return slices.Clone(policyNames[Error:]) }
+
 // ParsePolicy reads a policy's name.
 func ParsePolicy(name string) (Policy, error) {
 	if i := slices.Index(policyNames, name); i > 0 {

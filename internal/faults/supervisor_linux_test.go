@@ -43,11 +43,11 @@ var calls = map[int32]call{
 
 // notification and response are the kernel's seccomp_notif and seccomp_notif_resp.
 type notification struct {
-	id          uint64
-	thread, _   uint32
-	number, _   int32
-	instruction uint64
-	args        [6]uint64
+	id        uint64
+	_         [2]uint32 // the thread, and flags
+	number, _ int32
+	_         uint64
+	args      [6]uint64
 }
 
 type response struct {

@@ -76,6 +76,22 @@ func (o *Opener) ListArrays(ref Ref) (*Collection, error) {
 	return o.container(ref)
 }
 
+// MembersBegun returns the names that may follow the prefix of an argument which
+// is being typed, such as model.npz: of model.npz:la. It never opens a stream.
+func (o *Opener) MembersBegun(typed string) (prefix string, names []string) {
+	file := fileOf(typed)
+	rest, begins := strings.CutPrefix(typed, file.Path)
+	if !begins || file.info == nil || file.IsStream() || rest == "" || rest[0] != ':' && (rest[0] != '/' || file.info.IsDir()) {
+		return "", nil
+	}
+	if c, _ := o.List(file, ""); c != nil {
+		for _, member := range c.Members {
+			names = append(names, member.Name)
+		}
+	}
+	return file.Path + rest[:1], names
+}
+
 func (c *Collection) sort() {
 	slices.SortStableFunc(c.Members, func(a, b Ref) int { return cmp.Or(natural.Compare(a.Name, b.Name), cmp.Compare(a.Name, b.Name)) })
 }

@@ -26,6 +26,9 @@ var formatNames = []string{Plain: "text", CSV: "csv", JSON: "json", Hex: "hex"}
 // String returns the format's name.
 func (f Format) String() string { return formatNames[f] }
 
+// FormatNames lists what ParseFormat reads.
+func FormatNames() []string { return slices.Clone(formatNames) }
+
 // ParseFormat reads a format's name.
 func ParseFormat(name string) (Format, error) {
 	if i := slices.Index(formatNames, strings.ToLower(name)); i >= 0 {
