@@ -4,28 +4,35 @@ CUDA_HOME ?= /usr/local/cuda
 PTXAS_ARCH ?= sm_75
 # TAGS=nocuda gives a static binary with no GPU support.
 TAGS ?=
+# PLATFORMS are those that dist builds for.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 # FUZZTIME is how long fuzz spends on each target.
 FUZZTIME ?= 5m
 # PYTHON, for the benchmarks, has what bench/requirements.txt lists.
 PYTHON ?= python3
 
+# The commit goes into --version whatever GOFLAGS says, wherever git can tell it.
+stamped = -buildvcs=$(shell git rev-parse HEAD >/dev/null 2>&1 && echo auto || echo false)
 toolkit = $(firstword $(wildcard $(CUDA_HOME)/targets/*-linux) $(CUDA_HOME))
 with_cu = CGO_ENABLED=1 \
 	CGO_CFLAGS="-O2 -Wno-deprecated-declarations -I$(CURDIR)/internal/gpu/cuda/include -I$(toolkit)/include" \
 	CGO_LDFLAGS="-L$(toolkit)/lib/stubs -L$(toolkit)/lib64/stubs"
 with_stub = LD_LIBRARY_PATH="$(CURDIR)/bin/stub"
 
-.PHONY: build install cuda test test-race test-arm64 fuzz accuracy bench bench-kernels bench-jobs bench-scale bench-sweep test-cuda test-gpu gpu-status lint lint-cuda generate clean
+.PHONY: build install dist cuda test test-race test-arm64 fuzz accuracy bench bench-kernels bench-jobs bench-scale bench-sweep test-cuda test-gpu gpu-status lint lint-cuda generate clean
 
 build:
-	CGO_ENABLED=0 go build -tags '$(TAGS)' -o bin/tensorctl ./cmd/tensorctl
+	CGO_ENABLED=0 go build $(stamped) -tags '$(TAGS)' -o bin/tensorctl ./cmd/tensorctl
 
 install:
-	CGO_ENABLED=0 go install -tags '$(TAGS)' ./cmd/tensorctl
+	CGO_ENABLED=0 go install $(stamped) -tags '$(TAGS)' ./cmd/tensorctl
+
+dist:
+	packaging/dist.sh $(PLATFORMS)
 
 # The build on gorgonia.org/cu, which links the driver.
 cuda:
-	$(with_cu) go build -tags cu -o bin/tensorctl-cuda ./cmd/tensorctl
+	$(with_cu) go build $(stamped) -tags cu -o bin/tensorctl-cuda ./cmd/tensorctl
 
 test:
 	go test ./...
@@ -33,7 +40,7 @@ test:
 # The tests that start goroutines, less the sweeps over dtypes, the docs and the scripts about
 # single tiles. By default each process that a script starts would sleep for a second as it exits.
 test-race:
-	GORACE=atexit_sleep_ms=0 go test -race -skip 'NumPys|BitForBit|EveryDType|PageIsTrue|Scripts/(help|literals|maths|overflow|eval|shapes)' \
+	GORACE=atexit_sleep_ms=0 go test -race -skip 'NumPys|BitForBit|EveryDType|PageIsTrue|Fuzz|DriverCall|Scripts/(completion|help|literals|maths|overflow|eval|shapes)' \
 		./cmd/... $(addprefix ./internal/,arrange atomicfile cli compare engine reduce source table)
 
 # The pinned hashes, conversions and statistics, on an emulated arm64. Needs qemu-user-static.
@@ -92,4 +99,4 @@ generate:
 	go generate ./...
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

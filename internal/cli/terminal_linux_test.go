@@ -2,31 +2,22 @@ package cli
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/creack/pty"
 )
 
 // openTerminal returns the end that a program writes to, and its screen.
 func openTerminal(t *testing.T) (*os.File, *bufio.Reader) {
 	t.Helper()
-	// Fd would make the master blocking, and so deaf to its deadline.
-	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK, 0)
+	master, terminal, err := pty.Open()
 	if err != nil {
 		t.Skip("no pseudo-terminals here: ", err)
 	}
-	must(t, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0))
-	number, err := unix.IoctlGetInt(fd, unix.TIOCGPTN)
-	must(t, err)
-	master := os.NewFile(uintptr(fd), "master")
-	must(t, master.SetReadDeadline(time.Now().Add(time.Minute)))
-	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
-	must(t, err)
 	t.Cleanup(func() { _, _ = terminal.Close(), master.Close() })
 	return terminal, bufio.NewReader(master)
 }
