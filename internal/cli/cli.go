@@ -64,7 +64,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func
 
 	root := a.rootCommand(args)
 	root.SetArgs(shieldOperands(root, args))
-	switch err := cmp.Or(root.Execute(), a.lines.err); {
+	cmd, err := root.ExecuteC()
+	switch err = cmp.Or(err, a.lines.err); {
 	case err == nil:
 		return exitDone
 	case errors.Is(err, errDiffer):
@@ -72,7 +73,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func
 	case errors.Is(err, syscall.EPIPE):
 		return exitClosedPipe
 	case !errors.Is(err, errReported):
-		a.say(err.Error())
+		a.say(withDashHint(err, cmd, args).Error())
 		if mistake, ok := errors.AsType[*expr.Error](err); ok {
 			_, _ = io.WriteString(stderr, mistake.Excerpt())
 		}

@@ -2,11 +2,9 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"tensorctl/internal/convert"
@@ -35,29 +33,6 @@ func (f parsedFlag[T]) Type() string { return f.placeholder }
 
 // String is the default that help would show; each flag's text gives its own.
 func (parsedFlag[T]) String() string { return "" }
-
-// explainInvalidValue returns nil for any other kind of error.
-func explainInvalidValue(err error) error {
-	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
-	switch {
-	case !ok:
-		return nil
-	case invalid.GetFlag().NoOptDefVal != "":
-		return fmt.Errorf("--%s takes no value", invalid.GetFlag().Name)
-	}
-	return fmt.Errorf("--%s %q: %w", invalid.GetFlag().Name, invalid.GetValue(), invalid.Unwrap())
-}
-
-func explainFlagError(cmd *cobra.Command, err error) error {
-	if invalid := explainInvalidValue(err); invalid != nil {
-		return invalid
-	}
-	// A mistyped command has none of its flags.
-	if cmd == cmd.Root() && cmd.Flags().NArg() > 0 {
-		return unknownCommand(cmd, cmd.Flags().Args())
-	}
-	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-}
 
 func (a *app) addGlobalFlags(flags *pflag.FlagSet) {
 	flags.Var(parsed(&a.device, "DEVICE", parseDevice), "device", "cpu (default, or $TENSORCTL_DEVICE), cuda or cuda:N")

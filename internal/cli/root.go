@@ -133,34 +133,3 @@ func rootUsage(root *cobra.Command) string {
 		"For tab completion, see tensorctl completion --help.\n", root.Example, root.LocalFlags().FlagUsages())
 	return usage.String()
 }
-
-func knownTopic(help *cobra.Command, args []string) error {
-	if topic, _, _ := help.Root().Find(args); topic == help.Root() {
-		return unknownCommand(topic, args)
-	}
-	return nil
-}
-
-func unknownCommand(parent *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	if similar := parent.SuggestionsFor(args[0]); len(similar) > 0 && len(similar) <= 3 {
-		return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(similar, " or "))
-	}
-	return fmt.Errorf("unknown command %q; %s --help lists the commands", args[0], parent.CommandPath())
-}
-
-// operands checks that a command has from least to most operands.
-func operands(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		problem := "too few"
-		switch {
-		case len(args) > most:
-			problem = "too many"
-		case len(args) >= least:
-			return nil
-		}
-		return fmt.Errorf("%s operands (%d); write tensorctl %s, or see its --help", problem, len(args), cmd.Use)
-	}
-}

@@ -46,7 +46,7 @@ func (p *parser) unexpected(wanted string) error {
 	case t.kind == endToken:
 		found = "the end"
 	case t.kind == listToken:
-		found = "[; nothing in an expression can be indexed"
+		found = "[; nothing in an expression can be indexed, but an operand can, as in 'x=a.npy[0]'"
 	case habits[t.text] != "":
 		found += "; " + habits[t.text]
 	}
@@ -85,7 +85,7 @@ func (p *parser) unknownFunction(t token) error {
 	case slices.Contains(p.names, t.text):
 		advice = fmt.Sprintf("it is an operand, and a product needs its *, as in %.40s*(...)", t.text)
 	case slices.Contains(reductions, t.text):
-		advice = "every function is elementwise, so none reduces a tensor"
+		advice = "every function is elementwise, so none reduces a tensor; tensorctl reduce does"
 	case similar != "" && !slices.Contains(absent, t.text):
 		advice = fmt.Sprintf("did you mean %s?", similar)
 	}
