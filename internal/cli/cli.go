@@ -14,6 +14,7 @@ import (
 	"tensorctl/internal/engine"
 	"tensorctl/internal/expr"
 	"tensorctl/internal/files"
+	"tensorctl/internal/golden"
 	"tensorctl/internal/gpu/cuda"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/text"
@@ -72,7 +73,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer, loadCUDA func
 		return exitDiffer
 	case errors.Is(err, syscall.EPIPE):
 		return exitClosedPipe
-	case !errors.Is(err, errReported):
+	case !errors.Is(err, errReported) && !errors.Is(err, golden.ErrIncomplete):
 		a.say(withDashHint(err, cmd, args).Error())
 		if mistake, ok := errors.AsType[*expr.Error](err); ok {
 			_, _ = io.WriteString(stderr, mistake.Excerpt())

@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"tensorctl/internal/golden"
+	"tensorctl/internal/stdio"
 
 	"github.com/spf13/cobra"
 )
@@ -39,17 +43,31 @@ func (a *app) compareCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	c := &comparison{app: a}
-	addRuleFlags(flags, &c.rule)
-	flags.Var(parsed(&c.tolerancesPath, "FILE", nonEmpty), "tolerances", "take the flags above from FILE, name by name")
-	flags.BoolVar(&c.common, "common", false, "compare only the names that are on both sides")
-	addSelectionFlags(flags, &c.selection)
-	flags.BoolVar(&c.update, "update", false, "rewrite the expected tensors that fail or do not exist")
-	flags.BoolVar(&c.asJSON, "json", false, "report as JSON, even for a match")
-	flags.Var(parsed(&c.junit.path, "FILE", reportPath), "junit", "also write a JUnit XML report")
-	flags.Var(parsed(&c.plot.path, "FILE.png", picturePath), "plot", "draw the first tensor whose values differ")
+	c := golden.Check{Operands: &a.operands, ReadTolerances: readTolerances, Folding: a.folding, Say: a.say}
+	addRuleFlags(flags, &c.Rule)
+	flags.Var(parsed(&c.TolerancesPath, "FILE", nonEmpty), "tolerances", "take the flags above from FILE, name by name")
+	flags.BoolVar(&c.Common, "common", false, "compare only the names that are on both sides")
+	addSelectionFlags(flags, &c.Selection)
+	flags.BoolVar(&c.Update, "update", false, "rewrite the expected tensors that fail or do not exist")
+	flags.BoolVar(&c.Figures, "json", false, "report as JSON, even for a match")
+	flags.Var(parsed(&c.JUnit, "FILE", reportPath), "junit", "also write a JUnit XML report")
+	flags.Var(parsed(&c.Plot, "FILE.png", picturePath), "plot", "draw the first tensor whose values differ")
 
-	cmd.RunE = func(_ *cobra.Command, args []string) error { return c.run(args[0], args[1]) }
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		report, err := c.Run(args[0], args[1])
+		if report == nil {
+			return err
+		}
+		if c.Figures {
+			err = cmp.Or(report.WriteJSON(&a.lines), err)
+		} else {
+			err = cmp.Or(report.WriteText(&a.lines, stdio.Coloured(a.stdout)), err)
+		}
+		if err == nil && !report.Passes() {
+			return errDiffer
+		}
+		return err
+	}
 	return cmd
 }
 

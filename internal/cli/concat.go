@@ -79,13 +79,13 @@ func (a *app) openParts(args []string, selection operand.Selection, result strin
 			return nil, err
 		}
 	}
-	if err := a.checkSelects(selection, refs); err != nil {
+	if err := a.operands.CheckSelects(selection, refs); err != nil {
 		return nil, err
 	}
 	old, _ := os.Stat(result) // nil if there is none
 	var parts []operand.Ref
 	for _, ref := range refs {
-		members, listed, err := a.membersOf(ref, selection)
+		members, listed, err := a.operands.MembersOf(ref, selection)
 		if err != nil {
 			return nil, err
 		}
@@ -97,7 +97,7 @@ func (a *app) openParts(args []string, selection operand.Selection, result strin
 	if parts == nil {
 		return nil, errors.New("there is no tensor to join; check the operands")
 	}
-	a.warnOfIdle("--include", selection.Include, parts)
+	a.operands.WarnOfIdle("--include", selection.Include, parts)
 	a.warnOfOrder(parts)
 	a.operands.WholeFiles = true
 	return a.operands.OpenRefs(parts...)

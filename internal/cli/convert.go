@@ -11,6 +11,7 @@ import (
 	"tensorctl/internal/kernel"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
+	"tensorctl/internal/repack"
 	"tensorctl/internal/tensor"
 )
 
@@ -89,7 +90,7 @@ func (c *conversion) run(device kernel.Device, ref operand.Ref) (err error) {
 	c.operands.WholeFiles = whole
 	switch {
 	case whole && collection != nil:
-		return c.writeAll(c.engine(device), collection)
+		return c.packer(device).WriteAll(*c.options, collection, c.selection, repack.Conversion{DType: *c.dtype, Round: c.round, Overflow: *c.overflow}, c.keep)
 	case collection != nil:
 		if ref, err = collection.Only(c.selection); err != nil {
 			return err
@@ -104,7 +105,7 @@ func (c *conversion) run(device kernel.Device, ref operand.Ref) (err error) {
 	case c.keep != nil:
 		return errors.New("--keep is for a collection that is written whole, with an -o that ends .npz, .safetensors or /; leave it out")
 	case collection == nil && c.selection.Narrows():
-		return errNothingToSelect
+		return operand.ErrNothingToSelect
 	}
 	return c.writeAs(device, *c.options, opened[0], *c.dtype, c.round, *c.overflow)
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"tensorctl/internal/convert"
+	"tensorctl/internal/glob"
 	"tensorctl/internal/literal"
+	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
 	"tensorctl/internal/tensor"
 )
@@ -116,4 +118,16 @@ func addOverflowFlag(flags *pflag.FlagSet, defaults string) *convert.Policy {
 	flags.Var(parsed(policy, "POLICY", convert.ParsePolicy), "overflow",
 		"for values that do not fit: error, warn, wrap or\nsaturate (default "+defaults+")")
 	return policy
+}
+
+func addPatternsFlag(flags *pflag.FlagSet, patterns *[]glob.Pattern, name, help string) {
+	flags.Var(parsed(patterns, "GLOB", func(text string) ([]glob.Pattern, error) {
+		pattern, err := glob.Parse(text)
+		return append(*patterns, pattern), err
+	}), name, help+" (repeats)")
+}
+
+func addSelectionFlags(flags *pflag.FlagSet, selection *operand.Selection) {
+	addPatternsFlag(flags, &selection.Include, "include", "in a collection, take only the names that match")
+	addPatternsFlag(flags, &selection.Exclude, "exclude", "in a collection, leave out the names that match")
 }

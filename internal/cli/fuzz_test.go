@@ -20,12 +20,9 @@ func FuzzTolerances(f *testing.F) {
 			t.Fatal(err)
 		}
 		for _, line := range lines {
-			if lines.lineFor(line.pattern.String()) == nil {
-				t.Fatalf("%q does not match itself", line.pattern)
+			if line.Pattern.Matches(name); !line.Pattern.Matches(line.Pattern.String()) || line.Rule.Check() != nil {
+				t.Fatalf("line %d was accepted: %q, %v", line.Number, line.Pattern, line.Rule.Check())
 			}
-		}
-		if line := lines.lineFor(name); line != nil && line.rule.Check() != nil {
-			t.Fatalf("line %d was accepted: %v", line.number, line.rule.Check())
 		}
 	})
 }

@@ -34,7 +34,7 @@ A bad file is reported and the rest are still hashed; the exit status is then 2.
 		return a.onDevice(func(device kernel.Device) error {
 			return out.each(args, func(ref operand.Ref, in *operand.Operand) error {
 				hash := sha256.New()
-				t, err := a.unconverted(a.engine(device), ref, in)
+				t, err := a.packer(device).Unconverted(ref, in)
 				if err == nil {
 					err = output.Write(output.Options{Form: output.NPY}, hash, t)
 				}

@@ -12,6 +12,7 @@ import (
 	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
 	"tensorctl/internal/reduce"
+	"tensorctl/internal/repack"
 	"tensorctl/internal/tensor"
 )
 
@@ -45,6 +46,10 @@ func (a *app) folding(work func(reduce.Folder) error) error {
 
 func (a *app) engine(device kernel.Device) engine.Engine {
 	return engine.Engine{Device: device, Threads: a.threadCount(), Progress: &a.progress}
+}
+
+func (a *app) packer(device kernel.Device) repack.Packer {
+	return repack.Packer{Engine: a.engine(device), Operands: &a.operands}
 }
 
 // recipe makes a command's result of its operands.
@@ -83,34 +88,25 @@ func (a *app) writeAs(device kernel.Device, options output.Options, in *operand.
 
 // compute runs a job into its output.
 func (a *app) compute(device kernel.Device, options output.Options, result formula.Result) error {
-	var tallies []kernel.Tally
+	var warnings []string
 	var replaced []operand.Ref
 	if old, err := os.Stat(options.Path); err == nil {
 		replaced = a.operands.MembersIn(old)
 	}
 	err := a.write(options, npy.TypeOf(result.DType, false), result.Job.Shape, func(out *output.Output) (err error) {
-		tallies, err = fill(a.engine(device), &result, out)
+		warnings, err = result.Run(a.engine(device), out, out.Order)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if a.warnOfChecks(result, tallies); len(replaced) > 1 {
+	for _, warning := range warnings {
+		a.warn(warning)
+	}
+	if len(replaced) > 1 {
 		a.warn(fmt.Sprintf("%s: now holds only this result, in place of %s; compare --update replaces one member", options.Path, operand.Names(replaced)))
 	}
 	return nil
-}
-
-func fill(e engine.Engine, result *formula.Result, out *output.Output) ([]kernel.Tally, error) {
-	result.Job.Order = out.Order
-	tallies, err := e.Run(result.Job, out)
-	return tallies, result.Explain(err)
-}
-
-func (a *app) warnOfChecks(result formula.Result, tallies []kernel.Tally) {
-	for _, warning := range result.Warnings(tallies) {
-		a.warn(warning)
-	}
 }
 
 // write is the last step of a command, and ends its progress bar.

@@ -28,7 +28,7 @@ type visitor func(operand.Ref, *operand.Operand) error
 // It reports one that fails, and goes on.
 func (p *printer) each(args []string, visit visitor) error {
 	refs := p.operands.ResolveEach(args...)
-	if err := p.checkSelects(p.selection, refs); err != nil {
+	if err := p.operands.CheckSelects(p.selection, refs); err != nil {
 		return err
 	}
 	p.operands.WholeFiles, p.uses = p.readsValues, map[string]int{}
@@ -39,7 +39,7 @@ func (p *printer) each(args []string, visit visitor) error {
 
 	var all []operand.Ref
 	for _, ref := range refs {
-		members, listed, err := p.membersOf(ref, p.selection)
+		members, listed, err := p.operands.MembersOf(ref, p.selection)
 		if p.report(err); listed {
 			p.progress.Foreseen.Add(-ref.Size)
 			p.expect(members)
@@ -53,7 +53,7 @@ func (p *printer) each(args []string, visit visitor) error {
 		}
 	}
 	if p.anyFailed == nil {
-		p.warnOfIdle("--include", p.selection.Include, all)
+		p.operands.WarnOfIdle("--include", p.selection.Include, all)
 	}
 	return p.anyFailed
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,23 +13,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"tensorctl/internal/compare"
 	"tensorctl/internal/files"
 	"tensorctl/internal/glob"
+	"tensorctl/internal/golden"
 )
 
 const maxTolerancesSize = 16 << 20
 
-// tolerances is a file of rules for names.
-type tolerances []toleranceLine
-
-type toleranceLine struct {
-	number  int
-	pattern glob.Pattern
-	rule    compare.Rule
-}
-
-func readTolerances(path string) (tolerances, error) {
+func readTolerances(path string) (golden.Tolerances, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, files.Named(path, err)
@@ -47,16 +37,16 @@ func readTolerances(path string) (tolerances, error) {
 	return lines, files.Named(path, err)
 }
 
-func parseTolerances(text string) (t tolerances, err error) {
+func parseTolerances(text string) (t golden.Tolerances, err error) {
 	for i, content := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
-		line := toleranceLine{number: i + 1}
+		line := golden.ToleranceLine{Number: i + 1}
 		words, err := splitWords(content)
 		if err == nil && len(words) > 0 {
-			err = line.parse(words)
+			err = parseLine(&line, words)
 			t = append(t, line)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", line.number, err)
+			return nil, fmt.Errorf("line %d: %w", line.Number, err)
 		}
 	}
 	return t, nil
@@ -75,16 +65,16 @@ func splitWords(line string) ([]string, error) {
 	return words, nil
 }
 
-func (l *toleranceLine) parse(words []string) (err error) {
+func parseLine(l *golden.ToleranceLine, words []string) (err error) {
 	if strings.HasPrefix(words[0], "--") {
 		return fmt.Errorf("%q is not a pattern; start the line with one, such as *", words[0])
 	}
-	if l.pattern, err = glob.Parse(words[0]); err != nil {
+	if l.Pattern, err = glob.Parse(words[0]); err != nil {
 		return fmt.Errorf("%q is %w", words[0], err)
 	}
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	addRuleFlags(flags, &l.rule)
+	addRuleFlags(flags, &l.Rule)
 	if err := flags.Parse(words[1:]); err != nil {
 		if invalid := explainInvalidValue(err); invalid != nil {
 			return invalid
@@ -94,26 +84,5 @@ func (l *toleranceLine) parse(words []string) (err error) {
 	if flags.NArg() > 0 {
 		return fmt.Errorf("%q is not a flag; write one pattern and then flags, as in layer* --atol 1e-5", flags.Arg(0))
 	}
-	return l.rule.Check()
-}
-
-// lineFor returns the last line that matches a name, if any.
-func (t tolerances) lineFor(name string) *toleranceLine {
-	for _, line := range slices.Backward(t) {
-		if line.pattern.Matches(name) {
-			return &line
-		}
-	}
-	return nil
-}
-
-// ruleFor returns that line's rule, or else the command line's. What that ignores stays ignored.
-func (t tolerances) ruleFor(name string, commandLine compare.Rule) compare.Rule {
-	line := t.lineFor(name)
-	if line == nil {
-		return commandLine
-	}
-	rule := line.rule
-	rule.IgnoreDType, rule.IgnoreShape = rule.IgnoreDType || commandLine.IgnoreDType, rule.IgnoreShape || commandLine.IgnoreShape
-	return rule
+	return l.Rule.Check()
 }

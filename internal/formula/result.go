@@ -145,3 +145,10 @@ func withRange(dtype tensor.DType) string {
 	}
 	return fmt.Sprintf("%s (up to %.5g)", dtype, dtype.MaxFloat())
 }
+
+// Run runs the job into a sink that counts elements in an order. It returns the Warnings, or what Explain makes of an error.
+func (r Result) Run(e engine.Engine, sink engine.Sink, order tensor.Order) (warnings []string, err error) {
+	r.Job.Order = order
+	tallies, err := e.Run(r.Job, sink)
+	return r.Warnings(tallies), r.Explain(err)
+}

@@ -1,6 +1,7 @@
 package operand
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -43,4 +44,51 @@ func NothingSelected(name string) error {
 // MatchesAny reports whether a pattern matches the name of some member.
 func MatchesAny(pattern glob.Pattern, members []Ref) bool {
 	return slices.ContainsFunc(members, func(m Ref) bool { return pattern.Matches(m.Name) })
+}
+
+// ErrNothingToSelect says that a Selection has no collection to narrow.
+var ErrNothingToSelect = errors.New("--include and --exclude choose among a collection's tensors, but no operand is a collection; leave them out")
+
+// CheckSelects refuses a selection that has no collection to narrow.
+func (o *Opener) CheckSelects(selection Selection, refs []Ref) error {
+	if !selection.Narrows() {
+		return nil
+	}
+	for _, ref := range refs {
+		if collection, err := o.List(ref, ""); collection != nil || err != nil || ref.Absent() {
+			return nil //nolint:nilerr // it is reported in its turn
+		}
+	}
+	return ErrNothingToSelect
+}
+
+// MembersOf lists a collection's selected members. Anything else stands for itself.
+func (o *Opener) MembersOf(ref Ref, selection Selection) (members []Ref, listed bool, err error) {
+	collection, err := o.List(ref, "")
+	switch {
+	case err != nil:
+		return nil, false, err
+	case collection == nil:
+		return []Ref{ref}, false, nil
+	}
+	members, err = o.SelectFrom(collection, selection)
+	return members, true, err
+}
+
+// SelectFrom is Selection.Of, with a warning for a collection that is empty.
+func (o *Opener) SelectFrom(collection *Collection, selection Selection) ([]Ref, error) {
+	members, err := selection.Of(collection)
+	if err == nil && len(members) == 0 {
+		o.Warn(collection.Path + ": holds no tensor")
+	}
+	return members, err
+}
+
+// WarnOfIdle tells of a flag's patterns that match none of the members.
+func (o *Opener) WarnOfIdle(flag string, patterns []glob.Pattern, members []Ref) {
+	for _, pattern := range patterns {
+		if !MatchesAny(pattern, members) {
+			o.Warn(fmt.Sprintf("%s %s applies to no tensor", flag, pattern))
+		}
+	}
 }

@@ -1,4 +1,4 @@
-package cli
+package golden
 
 import (
 	"cmp"
@@ -15,11 +15,11 @@ import (
 
 // prepare reads the tolerances and works out what is compared with what.
 func (c *comparison) prepare() (pairs []compare.Pair, err error) {
-	if c.tolerancesPath != "" {
-		if c.tolerances, err = readTolerances(c.tolerancesPath); err != nil {
+	if c.TolerancesPath != "" {
+		if c.tolerances, err = c.ReadTolerances(c.TolerancesPath); err != nil {
 			return nil, err
 		} else if c.tolerances == nil {
-			c.warn(c.tolerancesPath + ": has no rule, so only the command line's tolerances apply")
+			c.Operands.Warn(c.TolerancesPath + ": has no rule, so only the command line's tolerances apply")
 		}
 	}
 	actual, expected, err := c.listBoth()
@@ -31,16 +31,16 @@ func (c *comparison) prepare() (pairs []compare.Pair, err error) {
 		return []compare.Pair{pair}, err
 	}
 
-	if pairs, err = compare.Pairs(actual, expected, c.selection, c.common); err != nil {
+	if pairs, err = compare.Pairs(actual, expected, c.Selection, c.Common); err != nil {
 		return nil, err
 	}
 	c.goldens = expected.Members
 	all := slices.Concat(actual.Members, expected.Members)
-	c.warnOfIdle("--include", c.selection.Include, all)
+	c.Operands.WarnOfIdle("--include", c.Selection.Include, all)
 	for _, line := range c.tolerances {
-		if !operand.MatchesAny(line.pattern, all) {
-			c.warn(fmt.Sprintf("%s: line %d: %s matches no tensor; names are as info --json gives them, with no .npy",
-				c.tolerancesPath, line.number, line.pattern))
+		if !operand.MatchesAny(line.Pattern, all) {
+			c.Operands.Warn(fmt.Sprintf("%s: line %d: %s matches no tensor; names are as info --json gives them, with no .npy",
+				c.TolerancesPath, line.Number, line.Pattern))
 		}
 	}
 	return pairs, nil
@@ -51,19 +51,19 @@ func (c *comparison) listBoth() (actual, expected *operand.Collection, err error
 	sides := [2]operand.Ref{c.actual, c.expected}
 	var listed [2]*operand.Collection
 	for i, side := range sides {
-		if listed[i], err = c.operands.List(side, sides[1-i].Path); err != nil {
+		if listed[i], err = c.Operands.List(side, sides[1-i].Path); err != nil {
 			return nil, nil, err
 		}
 	}
 	// An array that one side has gained or lost is a difference.
 	for i, side := range sides {
 		if other := listed[1-i]; other != nil && other.Kind == operand.Arrays && listed[i] == nil {
-			if listed[i], err = c.operands.ListArrays(side); err != nil {
+			if listed[i], err = c.Operands.ListArrays(side); err != nil {
 				return nil, nil, err
 			}
 		}
 	}
-	if c.update && listed[0] != nil && c.expected.Absent() && !c.expected.Member {
+	if c.Update && listed[0] != nil && c.expected.Absent() && !c.expected.Member {
 		listed[1] = newCollection(c.expected.Path, listed[0].Kind)
 	}
 	return listed[0], listed[1], nil
@@ -87,10 +87,10 @@ func newCollection(path string, from operand.Kind) *operand.Collection {
 
 // warnOfOverride tells of tolerances on the command line that the file leaves no name to.
 func (c *comparison) warnOfOverride(pairs []compare.Pair) {
-	given := c.rule
+	given := c.Rule
 	given.IgnoreDType, given.IgnoreShape = false, false
 	if given != (compare.Rule{}) && !slices.ContainsFunc(pairs, func(pair compare.Pair) bool { return c.tolerances.lineFor(pair.Name) == nil }) {
-		c.warn(c.tolerancesPath + " has a line for every name, so the tolerances on the command line are not used; put them in the file")
+		c.Operands.Warn(c.TolerancesPath + " has a line for every name, so the tolerances on the command line are not used; put them in the file")
 	}
 }
 
@@ -99,13 +99,13 @@ func (c *comparison) onlyPair(actual, expected *operand.Collection) (pair compar
 	pair = compare.Pair{Actual: c.actual, Expected: c.expected}
 	switch {
 	case actual != nil:
-		pair.Actual, err = c.onlyMember(actual, c.expected, c.update)
+		pair.Actual, err = c.onlyMember(actual, c.expected, c.Update)
 	case expected != nil:
 		pair.Expected, err = c.onlyMember(expected, c.actual, false)
-	case c.selection.Narrows():
-		err = errNothingToSelect
+	case c.Selection.Narrows():
+		err = operand.ErrNothingToSelect
 	}
-	if err == nil && c.update {
+	if err == nil && c.Update {
 		if pair.Expected.Absent() {
 			pair.Lone, pair.Expected = compare.Extra, inNewContainer(pair.Expected, pair.Actual)
 		}
@@ -113,7 +113,7 @@ func (c *comparison) onlyPair(actual, expected *operand.Collection) (pair compar
 	}
 	pair.Name = cmp.Or(nameOf(pair.Expected), nameOf(pair.Actual), "-")
 	if c.tolerances != nil && err == nil && c.tolerances.lineFor(pair.Name) == nil {
-		c.warn(fmt.Sprintf("%s: no line matches the name %s", c.tolerancesPath, pair.Name))
+		c.Operands.Warn(fmt.Sprintf("%s: no line matches the name %s", c.TolerancesPath, pair.Name))
 	}
 	return pair, err
 }
@@ -145,14 +145,14 @@ func (c *comparison) onlyMember(collection *operand.Collection, other operand.Re
 	if other.Absent() && !other.Member && !otherMayBeAbsent {
 		return other, fmt.Errorf("%s: no such file or directory; check the path (--update makes a new EXPECTED)", other.Arg)
 	}
-	members, err := c.selection.Of(collection)
+	members, err := c.Selection.Of(collection)
 	switch {
 	case err != nil:
 		return other, err
-	case collection.Kind == operand.Arrays && !c.selection.Narrows():
-		c.operands.WarnOfArrays(collection.Path)
+	case collection.Kind == operand.Arrays && !c.Selection.Narrows():
+		c.Operands.WarnOfArrays(collection.Path)
 	// Which file an update would replace should not be a matter of chance.
-	case len(members) != 1 || c.update && collection.Kind == operand.Directory:
+	case len(members) != 1 || c.Update && collection.Kind == operand.Directory:
 		return other, fmt.Errorf("%s holds %s, but %s is one tensor; give two collections or two tensors, such as %[1]s:NAME",
 			collection.Path, operand.Names(members), other.Arg)
 	}

@@ -1,4 +1,4 @@
-package cli
+package golden
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"tensorctl/internal/files"
 	"tensorctl/internal/operand"
 	"tensorctl/internal/output"
+	"tensorctl/internal/repack"
 )
 
 // checkUpdatable refuses an expected operand that is no file to replace or to make.
@@ -67,14 +68,18 @@ func (c *comparison) updateAll(pairs []compare.Pair) error {
 	return c.rewriteFiles(updates)
 }
 
+func (c *comparison) packer() repack.Packer {
+	return repack.Packer{Engine: c.folder.Engine, Operands: c.Operands}
+}
+
 // replacing is the options for an expected file. An old one is an input, so the new one reaches the disk first.
 func (c *comparison) replacing(path string, form output.Form) output.Options {
-	return output.Options{Path: path, Form: form, MakeParents: true, Inputs: &c.operands}
+	return output.Options{Path: path, Form: form, MakeParents: true, Inputs: c.Operands}
 }
 
 // replacement returns the actual tensor, and a literal in the dtype in which it was compared.
 func (c *comparison) replacement(u update) (output.Tensor, error) {
-	opened, err := c.operands.OpenRefs(u.Actual)
+	opened, err := c.Operands.OpenRefs(u.Actual)
 	if err != nil {
 		return output.Tensor{}, err
 	}
@@ -90,15 +95,15 @@ func (c *comparison) replacement(u update) (output.Tensor, error) {
 	case err != nil:
 		return output.Tensor{}, err
 	case in.Unsupported() && u.Expected.Member:
-		return c.copied(c.folder.Engine, u.Actual, in, forms[u.Expected.Kind()])
+		return c.packer().Copied(u.Actual, in, repack.FormOf(u.Expected.Kind()))
 	}
-	return c.unconverted(c.folder.Engine, u.Actual, in)
+	return c.packer().Unconverted(u.Actual, in)
 }
 
 // checkReadsBack is for a bare buffer, which has no header to change.
 func (c *comparison) checkReadsBack(in *operand.Operand, pair compare.Pair, raw operand.Raw) error {
 	shape, misfit := raw.OpenShape().Fit(in.Shape.Count())
-	if in.Type.DType != raw.DType || misfit != nil || !slices.Equal(shape, in.Shape) && !c.tolerances.ruleFor(pair.Name, c.rule).IgnoreShape {
+	if in.Type.DType != raw.DType || misfit != nil || !slices.Equal(shape, in.Shape) && !c.tolerances.ruleFor(pair.Name, c.Rule).IgnoreShape {
 		return fmt.Errorf("%s: a bare buffer would not read back as %s of shape %s; give those before the @, as in 3x4xf16@FILE",
 			pair.Expected.Arg, in.Type, in.Shape)
 	}
@@ -118,13 +123,13 @@ func (c *comparison) rewriteFiles(updates []update) (failed error) {
 	}
 	for _, u := range updates {
 		err := c.rewriteFile(u)
-		c.operands.Release()
+		c.Operands.Release()
 		if u.result.Updated = err == nil; err != nil {
 			if !c.report.Collections {
 				return err
 			}
-			c.say(err.Error())
-			*u.result, failed = compare.Result{Name: u.Name, Status: compare.NotCompared, Err: err}, errReported
+			c.Say(err.Error())
+			*u.result, failed = compare.Result{Name: u.Name, Status: compare.NotCompared, Err: err}, ErrIncomplete
 		}
 	}
 	return failed
@@ -176,13 +181,13 @@ func (c *comparison) rewriteContainer(old *operand.Collection, updates []update)
 			added = append(added, t)
 		}
 	}
-	options := c.replacing(old.Path, forms[old.Kind])
+	options := c.replacing(old.Path, repack.FormOf(old.Kind))
 	var members []output.Tensor
 	for i := 0; err == nil && i < len(old.Members); i++ {
 		ref := old.Members[i]
 		t, replaced := replacements[ref.Name]
 		if !replaced {
-			t, err = c.verbatim(c.folder.Engine, ref)
+			t, err = c.packer().Verbatim(ref)
 		}
 		members, options.Compress = append(members, t), options.Compress || ref.Zipped() != nil && ref.Zipped().Deflated
 	}
