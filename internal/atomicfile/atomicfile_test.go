@@ -11,8 +11,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // openers has both ways of keeping unfinished contents.
@@ -71,6 +73,30 @@ func TestCommitAndDiscard(t *testing.T) {
 				t.Errorf("got %v, %v and a link to %q", info, err, target)
 			}
 		})
+	}
+}
+
+func TestAFailedCommitTakesBackWhatHasAppeared(t *testing.T) {
+	for opener := range openers {
+		t.Chdir(t.TempDir())
+		must(t, os.Mkdir("kept", 0o700))
+		must(t, os.WriteFile("kept/old", []byte("old"), 0o600))
+		must(t, os.WriteFile("blocked", nil, 0o600))
+		then := time.Unix(1e9, 0)
+		must(t, os.Chtimes("kept/old", then, then))
+		deep, err := CreateWithParents("kept/made/deep/new")
+		must(t, err)
+		batch := []*File{begin(t, opener, "kept/old"), deep, begin(t, opener, "blocked")}
+		must(t, os.Remove("blocked"))
+		must(t, os.Mkdir("blocked", 0o700))
+
+		if err := Commit(batch...); err == nil || !strings.HasPrefix(err.Error(), "blocked: ") {
+			t.Errorf("%s: got %v", opener, err)
+		}
+		expect(t, "kept/old", "old", 0)
+		if info, err := os.Stat("kept/old"); err != nil || !info.ModTime().Equal(then) {
+			t.Errorf("%s: got %v, %v", opener, info, err)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"tensorctl/internal/files"
@@ -21,19 +22,25 @@ func Commit(batch ...*File) error {
 			return files.Named(f.path, err)
 		}
 	}
-	batch = slices.DeleteFunc(slices.Clone(batch), func(f *File) bool { return f.InPlace })
-	if len(batch) > 1 {
+	// What needs room on the disk and is easily undone comes first.
+	var fresh, replacing []*File
+	for _, f := range batch {
+		switch {
+		case f.InPlace:
+		case f.Replaces == nil:
+			fresh = append(fresh, f)
+		default:
+			replacing = append(replacing, f)
+		}
+	}
+	if batch = slices.Concat(fresh, replacing); len(batch) > 1 {
 		defer unfinished.deferSignals()()
 	}
 	err := publishAll(batch)
 	if err == nil {
 		return nil
 	}
-	var stuck error
-	for _, f := range slices.Backward(batch) {
-		stuck = cmp.Or(files.Named(f.path, f.takeBack()), stuck)
-	}
-	if stuck != nil {
+	if stuck := takeBack(batch); stuck != nil {
 		return fmt.Errorf("%w; some new contents are in place, and the old could not be put back (%w)", err, stuck)
 	}
 	return err
@@ -70,14 +77,17 @@ func (f *File) prepare() error {
 
 func publishAll(batch []*File) error {
 	for i, f := range batch {
+		if err := f.makeParents(parent(f.target)); err != nil {
+			return files.Named(f.path, err)
+		}
 		if other := f.takenBy(batch[:i]); other != nil {
 			return fmt.Errorf("%s and %s are one file here, by a link or by their letter case; write a .npz instead", other.path, f.path)
 		}
 		if mayBeTakenBack := len(batch) > 1 || f.Durable; mayBeTakenBack && f.Replaces != nil {
 			f.old, f.oldErr = holdOld(f.target)
 		}
-		if err := f.makeParents(parent(f.target)); err != nil {
-			return files.Named(f.path, err)
+		if f.climbsToAFile() {
+			return fmt.Errorf("%s: leads by .. out of a directory that does not exist, to a file that does; write the path without that", f.path)
 		}
 		if err := f.publish(); err != nil {
 			return files.Named(f.path, err)
@@ -121,6 +131,15 @@ func (f *File) takenBy(published []*File) *File {
 	return nil
 }
 
+// climbsToAFile reports whether making the directories has revealed a file that was taken for absent.
+func (f *File) climbsToAFile() bool {
+	if f.nearby == parent(f.target) || !strings.Contains(f.target, "..") {
+		return false
+	}
+	_, err := os.Lstat(f.target)
+	return err == nil
+}
+
 // makeParents makes dir and what is above it, as far as they were missing.
 func (f *File) makeParents(dir string) error {
 	if dir == f.nearby {
@@ -157,18 +176,25 @@ func (f *File) publish() error {
 	return err
 }
 
-func (f *File) takeBack() (err error) {
-	switch {
-	case !f.published:
-	case f.Replaces == nil:
-		err = os.Remove(f.target)
-	default:
-		err = f.restore()
+// takeBack frees all the room that it can before it restores anything. It returns its first failure.
+func takeBack(batch []*File) (stuck error) {
+	for _, f := range slices.Backward(batch) {
+		if !f.published {
+			f.Discard()
+		} else if f.Replaces == nil {
+			stuck = cmp.Or(stuck, files.Named(f.path, os.Remove(f.target)))
+		}
+		for _, dir := range slices.Backward(f.made) {
+			_ = os.Remove(dir) // another process may have a use for it by now
+		}
 	}
-	for _, dir := range slices.Backward(f.made) {
-		_ = os.Remove(dir) // another process may have a use for it by now
+	for _, f := range batch {
+		if f.published && f.Replaces != nil {
+			stuck = cmp.Or(stuck, files.Named(f.path, f.restore()))
+			f.Discard()
+		}
 	}
-	return err
+	return stuck
 }
 
 // restore copies the old contents back. To keep them under a second name would

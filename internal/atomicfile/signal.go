@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -16,7 +17,9 @@ var unfinished = registry{names: map[string]bool{}}
 type registry struct {
 	mu    sync.Mutex
 	names map[string]bool
-	batch sync.Mutex // held while several files appear
+
+	batch  sync.Mutex  // held while several files appear
+	ending atomic.Bool // a signal has come
 }
 
 // deferSignals keeps a signal from ending the process until resume is called.
@@ -24,7 +27,11 @@ func (r *registry) deferSignals() (resume func()) {
 	r.batch.Lock()
 	r.mu.Lock() // which waits for CleanUpOnSignals
 	defer r.mu.Unlock()
-	return r.batch.Unlock
+	return func() {
+		if r.batch.Unlock(); r.ending.Load() {
+			select {} // or the process might exit first, as if there had been none
+		}
+	}
 }
 
 func (r *registry) add(name string, create func(string) error) error {
@@ -62,6 +69,7 @@ func CleanUpOnSignals() {
 		unfinished.mu.Unlock()
 
 		s := (<-caught).(syscall.Signal)
+		unfinished.ending.Store(true)
 		unfinished.batch.Lock() // both for good
 		unfinished.mu.Lock()
 		for name := range unfinished.names {

@@ -58,15 +58,19 @@ func (a *app) compareCommand() *cobra.Command {
 		if report == nil {
 			return err
 		}
+		var unprinted error
 		if c.Figures {
-			err = cmp.Or(report.WriteJSON(&a.lines), err)
+			unprinted = report.WriteJSON(&a.lines)
 		} else {
-			err = cmp.Or(report.WriteText(&a.lines, stdio.Coloured(a.stdout)), err)
+			unprinted = report.WriteText(&a.lines, stdio.Coloured(a.stdout))
 		}
-		if err == nil && !report.Passes() {
+		switch {
+		case errors.Is(err, golden.ErrIncomplete):
+			return cmp.Or(unprinted, err)
+		case err == nil && unprinted == nil && !report.Passes():
 			return errDiffer
 		}
-		return err
+		return cmp.Or(err, unprinted)
 	}
 	return cmd
 }

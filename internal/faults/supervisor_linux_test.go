@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 	"unsafe"
@@ -38,8 +40,13 @@ var calls = map[int32]call{
 	unix.SYS_FSTATFS: {"fstatfs", 0, false}, unix.SYS_FALLOCATE: {"fallocate", 0, false}, unix.SYS_LSEEK: {"lseek", 0, false},
 	unix.SYS_MMAP: {"mmap", 4, false}, unix.SYS_UNLINKAT: {"unlink", byPath, false},
 
+	unix.SYS_DUP: {"dup", 0, false}, unix.SYS_FACCESSAT: {"access", byPath, false}, unix.SYS_COPY_FILE_RANGE: {"copy", 2, false},
+
 	unix.SYS_GETPPID: {name: "mark"},
 }
+
+// needsRoom lists the calls that a full disk fails.
+var needsRoom = []string{"write", "pwrite", "copy", "fallocate", "mkdir", "link"}
 
 // notification and response are the kernel's seccomp_notif and seccomp_notif_resp.
 type notification struct {
@@ -59,10 +66,11 @@ type response struct {
 
 // plan is what is to happen to one command.
 type plan struct {
-	at        int    // the call to strike, counting from 1; 0 for none
-	only      string // if set, the one call that counts
-	kill      bool   // with SIGKILL, and not with an I/O error
-	noUnnamed bool   // the file system has no O_TMPFILE
+	at        int            // the call to strike, counting from 1; 0 for none
+	only      string         // if set, the one call that counts
+	signal    syscall.Signal // to send in place of an I/O error
+	fills     bool           // in place of that error, the disk is full from then on
+	noUnnamed bool           // the file system has no O_TMPFILE
 }
 
 // supervisor answers the system calls of a subject.
@@ -156,11 +164,13 @@ func (s *supervisor) answer(n notification, send func(response) bool) {
 	}
 	due := len(s.seen)+1 == s.plan.at
 	switch {
-	case due && s.plan.kill:
+	case s.plan.fills && (due || s.struck != nil) && slices.Contains(needsRoom, c.name):
+		r = response{id: n.id, errno: -int32(unix.ENOSPC)}
+	case due && s.plan.signal != 0:
 		s.struck, s.running = &c, false
-		_ = s.subject.Process.Kill()
-		return
-	case due:
+		_ = s.subject.Process.Signal(s.plan.signal)
+		time.Sleep(5 * time.Millisecond) // for it to do its worst before the call goes on
+	case due && !s.plan.fills:
 		r = response{id: n.id, errno: -int32(unix.EIO)}
 	case c.name == "fsync":
 		r.flags = 0 // it succeeds without the wait
@@ -200,7 +210,7 @@ func (s *supervisor) run(t *testing.T, r request, p plan) (o outcome) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if o.seen, o.struck = s.seen, s.struck; err != nil && (!p.kill || o.struck == nil) {
+	if o.seen, o.struck = s.seen, s.struck; err != nil && (p.signal == 0 || o.struck == nil) {
 		t.Fatalf("call %d, %v: it crashed or hung: %v", p.at, o.struck, err)
 	}
 	return o

@@ -11,5 +11,8 @@ func FreeSpace(f *os.File) (free uint64, known bool) {
 	var disk unix.Statfs_t
 	// Some network and FUSE file systems report no blocks at all.
 	known = unix.Fstatfs(int(f.Fd()), &disk) == nil && disk.Blocks > 0
+	if os.Geteuid() == 0 { // root may use the reserve
+		disk.Bavail = disk.Bfree
+	}
 	return disk.Bavail * uint64(disk.Frsize), known
 }

@@ -16,7 +16,7 @@ import (
 // archive/zip is no match for Python's zipfile here. Of two archives back to back
 // it reads the first or the last as their sizes have it, and it checks no name.
 
-// directoryEnd and the three that follow are APPNOTE's records 4.3.16, 4.3.14, 4.3.12 and 4.3.7.
+// directoryEnd and the four that follow are APPNOTE's records 4.3.16, 4.3.14, 4.3.15, 4.3.12 and 4.3.7.
 type directoryEnd struct {
 	_            [10]byte
 	Count        uint16
@@ -25,11 +25,14 @@ type directoryEnd struct {
 }
 
 type directoryEnd64 struct {
-	Signature           [4]byte
-	_                   [28]byte
+	_                   [32]byte
 	Count, Size, Offset uint64
-	Locator             [4]byte
-	_                   [16]byte
+}
+
+type locator struct {
+	_      [8]byte
+	Offset uint64
+	_      [4]byte
 }
 
 type directoryRecord struct {
@@ -44,8 +47,7 @@ type directoryRecord struct {
 }
 
 type localRecord struct {
-	Signature           [4]byte
-	_                   [22]byte
+	_                   [26]byte
 	NameSize, ExtraSize uint16
 }
 
@@ -61,8 +63,7 @@ var errNoRecord = errors.New("a record is not where it should be")
 // findDirectory also returns what to add to its offsets, which count from the archive's own start.
 func findDirectory(file *io.SectionReader) (directory *io.SectionReader, count, base uint64, err error) {
 	var end directoryEnd
-	var end64 directoryEnd64
-	tail := make([]byte, min(file.Size(), int64(binary.Size(end64)+binary.Size(end)+math.MaxUint16)))
+	tail := make([]byte, min(file.Size(), int64(binary.Size(end)+math.MaxUint16)))
 	start := file.Size() - int64(len(tail))
 	if _, err := file.ReadAt(tail, start); err != nil {
 		return nil, 0, 0, err
@@ -73,17 +74,43 @@ func findDirectory(file *io.SectionReader) (directory *io.SectionReader, count, 
 	}
 	_, _ = binary.Decode(tail[at:], binary.LittleEndian, &end) // there is room for it
 	count, size, offset := uint64(end.Count), uint64(end.Size), uint64(end.Offset)
-	if before := at - binary.Size(end64); before >= 0 {
-		_, _ = binary.Decode(tail[before:], binary.LittleEndian, &end64)
-		if string(end64.Signature[:]) == end64Signature && string(end64.Locator[:]) == locatorSignature {
-			at, count, size, offset = before, end64.Count, end64.Size, end64.Offset
-		}
-	}
 	ends := uint64(start) + uint64(at)
+	switch end64, at, err := findEnd64(file, int64(ends)); {
+	case err == nil:
+		ends, count, size, offset = uint64(at), end64.Count, end64.Size, end64.Offset
+	case !errors.Is(err, errNoRecord):
+		return nil, 0, 0, err
+	}
 	if size > ends || offset > ends-size {
 		return nil, 0, 0, errNoRecord
 	}
 	return io.NewSectionReader(file, int64(ends-size), int64(size)), count, ends - size - offset, nil
+}
+
+// findEnd64 returns the zip64 record that goes with the ordinary one at end, and its place.
+func findEnd64(file *io.SectionReader, end int64) (end64 directoryEnd64, at int64, err error) {
+	l, end := locator{}, end-int64(binary.Size(locator{}))
+	if err := readRecord(file, end, locatorSignature, &l); err != nil {
+		return end64, 0, err
+	}
+	// The locator's offset is wrong if another archive comes first, and needed if the record has been extended.
+	for _, at = range []int64{end - int64(binary.Size(end64)), int64(l.Offset)} {
+		if err = readRecord(file, at, end64Signature, &end64); !errors.Is(err, errNoRecord) {
+			break
+		}
+	}
+	return end64, at, err
+}
+
+func readRecord[R locator | directoryEnd64 | localRecord](file *io.SectionReader, at int64, signature string, record *R) error {
+	data := make([]byte, binary.Size(record))
+	if n, err := file.ReadAt(data, at); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	} else if n < len(data) || !bytes.HasPrefix(data, []byte(signature)) {
+		return errNoRecord
+	}
+	_, err := binary.Decode(data, binary.LittleEndian, record)
+	return err
 }
 
 func readDirectory(file *io.SectionReader) (listings []listing, err error) {
@@ -149,17 +176,15 @@ func (l listing) file() string {
 	return string(name)
 }
 
-// dataStart reads the entry's own header. No CRC covers a name, so that is its only check.
-func (l listing) dataStart(file *io.SectionReader) (int64, error) {
+// dataStart reads the entry's own header. No CRC covers a name, so to find it there too is its only check.
+func (l listing) dataStart(file *io.SectionReader) (start int64, sameName bool, err error) {
 	var local localRecord
-	header := make([]byte, binary.Size(local)+len(l.name))
-	n, err := file.ReadAt(header, int64(min(l.offset, uint64(file.Size()))))
-	fixed, _ := binary.Decode(header, binary.LittleEndian, &local)
-	switch {
-	case n < len(header) || string(local.Signature[:]) != localSignature:
-		return 0, damaged("its offset is out of range", err)
-	case local.NameSize != l.NameSize || !bytes.Equal(header[fixed:], l.name):
-		return 0, damaged("its own header has another name than the directory", nil)
+	if err := readRecord(file, int64(l.offset), localSignature, &local); err != nil {
+		return 0, false, err
 	}
-	return int64(l.offset) + int64(n) + int64(local.ExtraSize), nil
+	name, start := make([]byte, local.NameSize), int64(l.offset)+int64(binary.Size(local))
+	if n, err := file.ReadAt(name, start); n < len(name) {
+		return 0, false, err
+	}
+	return start + int64(len(name)) + int64(local.ExtraSize), bytes.Equal(name, l.name), nil
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -131,7 +132,7 @@ func TestDamageIsNamed(t *testing.T) {
 	}{
 		{zip.Store, crc, 0, "fails its CRC"},
 		{zip.Deflate, crc, 1, "fails its CRC"},
-		{zip.Store, offset, 0, "another name"},
+		{zip.Store, offset, 0, "overlap"},
 		{zip.Store, name, 0, "another name"},
 		{zip.Store, offset, 1 << 30, "out of range"},
 		{zip.Deflate, stored, 1 << 30, "out of range"},
@@ -152,12 +153,13 @@ func TestDamageIsNamed(t *testing.T) {
 	}
 }
 
-func TestOverlapIsRefused(t *testing.T) {
-	const storedAndSize = 20
-	file, _ := archive(t, zip.Store, "a.npy", "b.npy")
-	binary.LittleEndian.PutUint64(file[bytes.Index(file, []byte(directorySignature))+storedAndSize:], 500<<32|500)
-	if _, err := readAll(file); err == nil || !strings.Contains(err.Error(), "a and b overlap") {
-		t.Errorf("got %v", err)
+func TestAZip64EndRecordMayBeExtended(t *testing.T) {
+	file, directory := archive(t, zip.Store, "a.npy")
+	end := bytes.LastIndex(file, []byte(endSignature))
+	end64 := record(end64Signature).u64(44+6).u16(45, 45).u32(0, 0).u64(1, 1, int64(end-directory), int64(directory)).u16(0x99).u32(0)
+	file = slices.Concat(file[:end], end64, record(locatorSignature).u32(0).u64(int64(end)).u32(1), file[end:])
+	if names, err := readAll(file); fmt.Sprint(names) != "[a]" || err != nil {
+		t.Errorf("got %q and %v", names, err)
 	}
 }
 

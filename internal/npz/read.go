@@ -53,6 +53,7 @@ type Entry struct {
 	header int64 // where its own header starts
 	stored int64 // the bytes at Start
 	crc    uint32
+	damage error // which spares the other entries
 }
 
 // Name returns the key that np.load gives the entry.
@@ -116,15 +117,16 @@ func locate(l listing, file *io.SectionReader) (e Entry, err error) {
 	case l.Method != methodStored && !e.Deflated:
 		return e, fmt.Errorf("its compression method, %d, is neither stored nor deflate; unzip the archive, and read the directory", l.Method)
 	}
-	switch e.Start, err = l.dataStart(file); {
-	case err != nil:
-		return e, err
-	case e.Start > file.Size() || l.stored > uint64(file.Size()-e.Start):
-		return e, damaged("its offset is out of range", nil)
+	var sameName bool
+	switch e.Start, sameName, err = l.dataStart(file); {
+	case err != nil || e.Start > file.Size() || l.stored > uint64(file.Size()-e.Start):
+		return e, damaged("its offset is out of range", err)
 	case e.Size < 0 || l.size/MaxRatio > l.stored || !e.Deflated && l.size != l.stored:
 		return e, damaged(fmt.Sprintf("it claims %d bytes, which its %d in the archive cannot hold", l.size, l.stored), nil)
 	}
-	e.stored = int64(l.stored)
+	if e.stored = int64(l.stored); !sameName {
+		e.damage = damaged("is damaged: its own header has another name than the directory", nil)
+	}
 	return e, nil
 }
 
@@ -132,7 +134,7 @@ func locate(l listing, file *io.SectionReader) (e Entry, err error) {
 // them all, and then io.EOF only if their CRC is right. Before the first Read
 // and after the last it holds no memory, so thousands may wait their turn.
 func (e Entry) Open(archive io.ReaderAt, skip int64) io.Reader {
-	return &reader{Entry: e, archive: archive, skip: skip}
+	return &reader{Entry: e, archive: archive, skip: skip, err: e.damage}
 }
 
 type reader struct {

@@ -42,7 +42,7 @@ func (o *Opener) container(file Ref) (*Collection, error) {
 	case !in.isArchive() && !strings.HasPrefix(string(in.peek()), npy.Magic):
 		return nil, cmp.Or(in.failure(), files.Named(in.name, diagnose(in.peek())))
 	}
-	if in.isArchive() && !npz.Sniff(in.peek()) {
+	if safetensors.Sniff(in.peek()) && !npz.Sniff(in.peek()) {
 		if err := safetensors.CheckLength(in.peek()); err != nil { // before a pipe is copied
 			return nil, files.Named(in.name, err)
 		}

@@ -171,7 +171,7 @@ func (o *Opener) Use(ref Ref, operand *Operand) (done func()) {
 	}
 }
 
-// LetGo reports whether a file that is about to be replaced is one of the inputs.
+// LetGo clears the way for a file to be replaced, and reports whether it is one of the inputs.
 func (o *Opener) LetGo(file fs.FileInfo) (read bool) {
 	for _, handle := range o.read[file.ModTime().UnixNano()] {
 		if !handle.Is(file) {

@@ -57,7 +57,7 @@ type Options struct {
 
 // Inputs is what the job that fills an output reads.
 type Inputs interface {
-	// LetGo reports whether a file that is about to be replaced is among them.
+	// LetGo clears the way for a file to be replaced, and reports whether it is among them.
 	LetGo(file fs.FileInfo) (read bool)
 	// Inflates reports whether one is compressed, so that its size is only a claim.
 	Inflates() bool
