@@ -53,12 +53,14 @@ func Sequential(s Storage) bool { return Pending(s) != nil }
 // all at once, because one process, such as tee, may be writing all the streams.
 func EachStream(storages []Storage, read func(Storage) error) error {
 	var streams []Storage
-	var readers Together
 	for _, s := range storages {
 		if Sequential(s) && !slices.Contains(streams, s) {
 			streams = append(streams, s)
-			readers.Go(Pending(s).Pipe, func() error { return read(s) })
 		}
+	}
+	var readers Together
+	for _, s := range streams {
+		readers.Go(Pending(s).Pipe, func() error { return read(s) })
 	}
 	return readers.Wait()
 }
