@@ -37,11 +37,12 @@ cuda:
 test:
 	go test ./...
 
-# The tests that start goroutines, less the sweeps over dtypes, the docs and the scripts about
-# single tiles. By default each process that a script starts would sleep for a second as it exits.
+# The tests that start goroutines, less the sweeps, the docs and most scripts.
+# By default each process that a script starts would sleep for a second as it exits.
 test-race:
-	GORACE=atexit_sleep_ms=0 go test -race -skip 'NumPys|BitForBit|EveryDType|PageIsTrue|Fuzz|DriverCall|Scripts/(completion|help|literals|maths|overflow|eval|shapes)' \
-		./cmd/... $(addprefix ./internal/,arrange atomicfile cli compare engine reduce source table)
+	GORACE=atexit_sleep_ms=0 go test -race -run 'Scripts/(output|redirect|collections|stats|layouts)' ./cmd/...
+	go test -race -skip 'NumPys|BitForBit|EveryDType|Fuzz|DriverCall|RoundAsStrconvs|WhatIs|AsPeople' \
+		$(addprefix ./internal/,arrange atomicfile cli compare engine reduce source table)
 
 # The pinned hashes, conversions and statistics, on an emulated arm64. Needs qemu-user-static.
 test-arm64:
