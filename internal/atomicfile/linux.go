@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"os"
 
-	"tensorctl/internal/files"
-
 	"golang.org/x/sys/unix"
+
+	"tensorctl/internal/files"
 )
 
 func openUnnamed(dir string, perm fs.FileMode) (*os.File, error) {

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"syscall"
 
-	"tensorctl/internal/files"
-
 	"golang.org/x/sys/unix"
+
+	"tensorctl/internal/files"
 )
 
 // checkWritable honours write protection, which a rename would get around.

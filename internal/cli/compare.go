@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"tensorctl/internal/golden"
 	"tensorctl/internal/stdio"
-
-	"github.com/spf13/cobra"
 )
 
 const compareHelp = `Check a tensor against the expected one, or two collections of any kind name by

@@ -43,9 +43,7 @@ type index struct {
 }
 
 // Absent reports whether it names a file or member that is not there.
-func (r Ref) Absent() bool {
-	return r.missing
-}
+func (r Ref) Absent() bool { return r.missing }
 
 // IsFile reports whether it has a path, unlike a literal or standard input.
 func (r Ref) IsFile() bool { return r.Path != "" && r.Path != stdinPath }
