@@ -1,4 +1,4 @@
-"""Looks for cliffs: times every operation and dtype, conversion, layout and reduction against NumPy.
+"""Looks for cliffs: times operations, conversions, layouts, reductions and NumPy lines by dtype and shape, against NumPy.
 
     python bench/sweep.py [PATTERN]
 
@@ -31,6 +31,23 @@ BINARY = """add subtract multiply divide floor_divide remainder fmod minimum max
     power hypot arctan2""".split()
 ONLY_REAL = "expm1 log1p log2 log10 sin cos tanh minimum maximum less less_equal greater greater_equal".split()
 REDUCTIONS = "sum mean std norm max argmax any".split()
+FLOATS = "f16", "f32", "f64"
+
+# These are lines of NumPy, which eval runs as they are.
+FORMULAS = [f"np.{name}(x)" for name in "tan arctan sinh cosh arcsinh arccosh cbrt exp2 reciprocal square signbit deg2rad nan_to_num".split()]
+FORMULAS += [f"np.{name}(x / 11)" for name in "arcsin arccos arctanh".split()]
+FORMULAS += [f"np.{name}(x, y)" for name in "logaddexp fmax nextafter isclose".split()]
+FORMULAS += ["1 / (1 + np.exp(-x))", "np.round(x, 2)", "np.clip(x, 2, 5)", "np.where(x > 5, x, y)"]
+ALONG = """np.sort(x, axis=AXIS)
+    np.argsort(x, axis=AXIS, kind="stable")
+    np.median(x, axis=AXIS)
+    np.cumsum(x, axis=AXIS)
+    np.diff(x, axis=AXIS)
+    np.roll(x, 1, axis=AXIS)
+    np.nanmean(x, axis=AXIS)
+    x.argmax(AXIS)
+    x / np.linalg.norm(x, axis=AXIS, keepdims=True)
+    (x - x.mean(AXIS, keepdims=True)) / x.max(AXIS, keepdims=True)""".split("\n    ")
 
 
 def values(rng, dtype, shape, most):
@@ -131,10 +148,66 @@ def reductions():
                 yield f"reduce {reduction} {{}}{flag} --overflow wrap", lambda x, f=function, axis=axis: f(x, axis=axis), [tensor(name, matrix(DTYPES[name]))]
 
 
+def line(formula, **inputs):
+    """Returns the case for a formula that NumPy and eval both take."""
+    def function(*arrays):
+        return np.asarray(eval(formula, {"np": np, **dict(zip(inputs, arrays))}), order="C")
+
+    return f"eval '{formula}'" + "".join(f" {name}={{}}" for name in inputs), function, list(inputs.values())
+
+
+def formulas():
+    for name in FLOATS:
+        shape = matrix(DTYPES[name])
+        for formula in FORMULAS:
+            second = dict(y=tensor(name, shape, 3)) if "y" in formula else {}
+            yield line(formula, x=tensor(name, shape, 11), **second)
+
+
+def lines():
+    """Functions along an axis that is short, of a usual length, or the only one."""
+    count = 1 << 24
+    for name in "f16", "f32", "f64", "i32":
+        for shape in (count // 4, 4), (count // 100, 100), (count // COLUMNS, COLUMNS), (count,):
+            for axis in range(len(shape)):
+                for formula in ALONG:
+                    adds = re.search("sum|mean|norm", formula)
+                    if not (adds and shape[axis] > {"f16": 100, "f32": 1 << 18}.get(name, count)):  # NumPy's sums would stall
+                        yield line(formula.replace("AXIS", str(axis)), x=tensor(name, shape, 3 if name == "f16" else 100))
+
+
+def products():
+    """Square, thin, deep and batched products, and those with a vector."""
+    large = (((2048, 2048), (2048, 2048)), ((1 << 18, 64), (64, 64)), ((1 << 22, 3), (3, 3)), ((64, 1 << 18), (1 << 18, 64)),
+             ((4096, 16), (16, 4096)), ((8192, 4096), (4096,)), ((4096,), (4096, 8192)), ((1 << 25,), (1 << 25,)),
+             ((256, 256, 64), (256, 64, 256)), ((1 << 20, 4, 4), (1 << 20, 4, 4)))
+    small = ((512, 512), (512, 512)), ((1 << 14, 64), (64, 64))  # NumPy has no library for these dtypes
+    for name, shapes in ("f32", large), ("f64", large), ("c64", large[:3]), ("f16", small), ("i32", small):
+        for left, right in shapes:
+            yield line("x @ y", x=tensor(name, left, 3), y=tensor(name, right, 4))
+
+
+def indexing():
+    for name in "u8", "f32", "f64":
+        for columns in 4, 100, COLUMNS:
+            rows = (1 << 24) // columns
+            x = tensor(name, (rows, columns))
+            for formula, limit in ("x[i]", rows), ("x[:, i]", columns):
+                yield line(formula, x=x, i=(f"below-{limit}.npy", lambda rng, n=limit: rng.integers(0, n, n)))
+            for formula in "x[x[:, 0] > 50]", "np.pad(x, 1)", "np.repeat(x, 2, axis=1)", "np.tile(x, (1, 2))", "np.concatenate([x, x], axis=1)":
+                yield line(formula, x=x)
+        for formula in "x[x > 50]", "np.flatnonzero(x > 50)", "np.unique(x)", "np.histogram(x, 50)[0]", "np.searchsorted(np.arange(100), x)", "np.isin(x, [3, 5, 7])":
+            yield line(formula, x=tensor(name, (1 << 24,)))
+    for name in "u8", "i64":
+        x = tensor(name, (1 << 24,))
+        yield line("np.bincount(x)", x=x)
+        yield line("t[x]", t=tensor("f32", (100,)), x=x)
+
+
 def main(pattern=""):
     warnings.simplefilter("ignore")
     results = collections.defaultdict(list)
-    for group in operations, conversions, layouts, reductions:
+    for group in operations, conversions, layouts, reductions, formulas, lines, products, indexing:
         with scratch():
             paths = []
             for template, function, inputs in group():
@@ -145,18 +218,18 @@ def main(pattern=""):
                     remove(unneeded)
                 paths = [stored(*input) for input in inputs]
                 best = Job(command, {"NumPy": lambda _: function(*map(load, paths))}).race(rounds=5, enough=1.3)
-                line = f"{lead(best):5.2f}x {best[OURS] * 1e3:6.0f} ms {best['NumPy'] * 1e3:6.0f} ms  {command}"
-                results[group.__name__].append((lead(best), line))
-                print(line, flush=True)
+                report = f"{lead(best):5.2f}x {best[OURS] * 1e3:6.0f} ms {best['NumPy'] * 1e3:6.0f} ms  {command}"
+                results[group.__name__].append((lead(best), report))
+                print(report, flush=True)
 
     print("\n| Group | Cases | Median lead | Ahead | Worst |\n|---|--:|--:|--:|--:|")
     for group, cases in results.items():
         leads = [ratio for ratio, _ in cases]
         print(f"| {group} | {len(leads)} | {statistics.median(leads):.1f}x | {sum(x >= 1 for x in leads)} | {min(leads):.2f}x |")
     print("\nSlower than NumPy:")
-    for ratio, line in sorted(sum(results.values(), []), reverse=True):
+    for ratio, report in sorted(sum(results.values(), []), reverse=True):
         if ratio < 1:
-            print(line)
+            print(report)
 
 
 if __name__ == "__main__":
