@@ -151,7 +151,7 @@ type scanRun struct {
 	buffer  []byte
 }
 
-// nextBand returns some results, or none at the end. All workers compute the elements, and their commits scan them.
+// nextBand returns some results, or none at the end. All workers compute the elements, and their commits pass the carries on.
 func (s *scanRun) nextBand() ([]byte, error) {
 	g, size := s.feed.graph, int64(s.result.node.dtype.Size())
 	if s.next == s.bands.Len() {
@@ -165,9 +165,11 @@ func (s *scanRun) nextBand() ([]byte, error) {
 		s.buffer = make([]byte, box.Shape.Count()*size)
 	}
 	s.next++
+	first := positions(s.feed.job.Shape).At(box.Start)
 	err := s.feed.run(box, func(start int64, tile []byte) func() error {
+		finish := s.scanner.Take(first+start, s.buffer[start*size:][:len(tile)], tile)
 		return func() error {
-			s.scanner.Scan(s.buffer[start*size:][:len(tile)], tile)
+			finish()
 			if s.scanner.Overflows.Count > 0 && g.Overflow == convert.Error {
 				return fmt.Errorf("%s; take it as a float with %s, or wrap as NumPy does with --overflow wrap", s.firstOverflow(), s.result.node.asFloat())
 			}

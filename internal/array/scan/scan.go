@@ -21,7 +21,7 @@ const (
 // CarryBytes is the most memory that a Scanner keeps for each column.
 const CarryBytes = 16
 
-// Scanner scans down the columns of matrices, which it is given in C order and in pieces of any length.
+// Scanner scans down the columns of matrices, which are in C order and in pieces of any length.
 type Scanner struct {
 	// Overflows is the integer results so far that did not fit their dtype.
 	Overflows Overflows
@@ -30,7 +30,9 @@ type Scanner struct {
 	size          int64 // of an element
 	position      int64 // how many elements it has had
 	step          stepFunc
-	lines         linesFunc // replaces step if it is set
+	// Either of these replaces step if it is set.
+	lines  linesFunc
+	floats *floatLines
 }
 
 // Overflows is a count of results, and the first of them.
@@ -59,7 +61,7 @@ func New(operation Operation, dtype tensor.DType, rows, columns int64, saturate 
 	limits := integers{Scanner: s, signed: dtype.Signed(), saturate: saturate}
 	switch {
 	case columns == 1 && dtype == tensor.Float64:
-		s.lines = floatLines(operation, int(rows))
+		s.floats = &floatLines{adds: operation == Sum, length: rows}
 	case columns == 1 && dtype.Kind() == tensor.Integer && operation == Sum:
 		s.lines = limits.lineSums()
 	case dtype.Kind() == tensor.Integer && operation == Sum:
@@ -74,8 +76,16 @@ func New(operation Operation, dtype tensor.DType, rows, columns int64, saturate 
 	return s
 }
 
-// Scan puts the results for the next elements, which are in src, into dst.
-func (s *Scanner) Scan(dst, src []byte) {
+// Take starts to put the results for the elements in src, which follow so many others, into dst.
+// Many goroutines may call it at once. The functions that it returns must then be called in the order of their pieces.
+func (s *Scanner) Take(position int64, dst, src []byte) (finish func()) {
+	if s.floats != nil {
+		return s.floats.take(position, tensor.Elements[float64](dst), tensor.Elements[float64](src))
+	}
+	return func() { s.scanNext(dst, src) }
+}
+
+func (s *Scanner) scanNext(dst, src []byte) {
 	if s.lines != nil {
 		s.lines(dst, src, int((s.rows-s.position%s.rows)%s.rows))
 		s.position += int64(len(src)) / s.size
@@ -126,25 +136,41 @@ func floats(operation Operation, columns int64, parts int) stepFunc {
 	}
 }
 
-func floatLines(operation Operation, length int) linesFunc {
-	var last float64
-	adds := operation == Sum
-	return func(dst, src []byte, continuing int) {
-		x, carry := tensor.Elements[float64](src), last
-		out := tensor.Elements[float64](dst)[:len(x)]
-		for i, v := range x {
-			switch {
-			case i == continuing:
-				carry, continuing = v, continuing+length
-			case adds:
-				carry += v
-			default:
-				carry *= v
-			}
-			out[i] = canonical(carry)
+// floatLines scans lines of float64 that lie one after another.
+type floatLines struct {
+	adds   bool
+	length int64
+	carry  float64
+}
+
+// take scans the lines that start in a piece at once. Only the elements before them have to wait for the carry.
+func (l *floatLines) take(position int64, out, x []float64) (finish func()) {
+	waiting := min((l.length-position%l.length)%l.length, int64(len(x)))
+	last := l.scan(out[waiting:], x[waiting:], 0, 0)
+	return func() {
+		l.carry = l.scan(out[:waiting], x[:waiting], l.carry, int(waiting))
+		if waiting < int64(len(x)) {
+			l.carry = last
 		}
-		last = carry
 	}
+}
+
+// scan returns the last result. So many elements continue from the carry.
+func (l *floatLines) scan(out, x []float64, carry float64, continuing int) float64 {
+	adds, length := l.adds, int(l.length)
+	out = out[:len(x)]
+	for i, v := range x {
+		switch {
+		case i == continuing:
+			carry, continuing = v, continuing+length
+		case adds:
+			carry += v
+		default:
+			carry *= v
+		}
+		out[i] = canonical(carry)
+	}
+	return carry
 }
 
 func complexProducts(columns int64) stepFunc {
