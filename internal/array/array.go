@@ -40,6 +40,9 @@ func (a *Array) Named(name string) *Array {
 	return &named
 }
 
+// Checked reports whether the maps that compute an element of a can fail a check.
+func (a *Array) Checked() bool { return a.node != nil && a.node.checked }
+
 // problem says that an error is about the shape of a.
 func (a *Array) problem(err error) error {
 	return fmt.Errorf("%s of shape %s: %w", a.name, a.Shape, err)

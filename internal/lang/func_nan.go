@@ -54,8 +54,12 @@ func moment(c *call, formula string) value {
 	if dtype := c.dtype(); dtype != 0 && dtype.Kind() < tensor.Floating {
 		c.failOn("dtype", "dtype=%s is not supported for %s; leave it out, and cast the result", dtype, c.callee.name)
 	}
-	const before = `a = asarray(a); kept = ~isnan(a) & broadcast_to(asarray(where, bool), a.shape); n = kept.sum(axis, keepdims=True)
+	before := `a = asarray(a); kept = ~isnan(a) & broadcast_to(asarray(where, bool), a.shape); n = kept.sum(axis, keepdims=True)
 m = where(kept, a, False).sum(axis, result_type(a, f64), keepdims=True) / n; `
+	if a := c.array("a"); a.DType.Kind() < tensor.Floating && a.Shape.Count() > 0 && !c.named["where"].given {
+		// Every element is kept, so none need be counted.
+		before = "a = asarray(a); kept = True; m = a.sum(axis, f64, keepdims=True); n = int64(a.size // m.size); m = m / n; "
+	}
 	return c.formula(before+formula+"; y if keepdims else y.squeeze(axis)", nil)
 }
 

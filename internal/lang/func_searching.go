@@ -1,11 +1,13 @@
 package lang
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"tensorctl/internal/array"
 	"tensorctl/internal/tensor"
+	"tensorctl/internal/tensor/literal"
 )
 
 var searchingFunctions = []Function{{
@@ -89,28 +91,37 @@ func bincount(c *call) value {
 	must(c.Below(x, math.MaxInt64)) // it must be integers
 	if x.Shape[0] > 0 {
 		c.e.checkAssertions(false) // they may guard this computation
-		extremes := must(c.Values(false, must(c.Reduce(x, array.Reduction{Name: "min"})), must(c.Reduce(x, array.Reduction{Name: "max"}))))
-		if least := extremes[0][0]; least.Re < 0 {
-			c.failOn("x", "bincount cannot count a negative number, such as %s; subtract the least element first", least.Text)
+		extreme := func(name string, a *array.Array) literal.Number {
+			return must(c.Values(false, must(c.Reduce(a, array.Reduction{Name: name}))))[0][0]
 		}
-		length = max(length, min(clamped(extremes[1][0]), math.MaxInt64-1)+1)
+		// Taken as unsigned, a negative number is greater than all others, so one pass finds either.
+		bits := x
+		if x.DType.Signed() {
+			bits = must(c.Bitcast(x, tensor.DTypeOfCode(fmt.Sprint("u", x.DType.Size()))))
+		}
+		greatest := extreme("max", bits)
+		if x.DType.Signed() && greatest.Int.BitLen() == 8*x.DType.Size() {
+			c.failOn("x", "bincount cannot count a negative number, such as %s; subtract the least element first", extreme("min", x).Text)
+		}
+		length = max(length, min(clamped(greatest), math.MaxInt64-1)+1)
 	}
 	return fresh(binned(c, must(c.Convert(x, tensor.Int64)), length, tensor.Float64))
 }
 
 // binned counts the elements in each of so many bins, or adds up the call's weights for them in a dtype.
 func binned(c *call, bins *array.Array, length int64, dtype tensor.DType) *array.Array {
-	weights := must(c.Convert(intValue(1).Array, tensor.Int64))
-	if c.has("weights") {
-		switch weights = c.array("weights"); {
-		case !slices.Equal(weights.Shape, bins.Shape):
-			c.failOn("weights", "the weights have shape %s, but need the elements' shape %s", weights.Shape, bins.Shape)
-		case weights.DType.Kind() == tensor.Complex:
-			c.failOn("weights", "complex weights are not supported; count .real and .imag apart")
-		}
-		weights = must(c.Convert(weights, dtype))
+	if !c.has("weights") {
+		return must(c.Count(bins, length))
 	}
-	zeros := must(c.Broadcast(must(c.Convert(intValue(0).Array, weights.DType)), tensor.Shape{length}))
+	weights := c.array("weights")
+	switch {
+	case !slices.Equal(weights.Shape, bins.Shape):
+		c.failOn("weights", "the weights have shape %s, but need the elements' shape %s", weights.Shape, bins.Shape)
+	case weights.DType.Kind() == tensor.Complex:
+		c.failOn("weights", "complex weights are not supported; count .real and .imag apart")
+	}
+	weights = must(c.Convert(weights, dtype))
+	zeros := must(c.Broadcast(must(c.Convert(intValue(0).Array, dtype)), tensor.Shape{length}))
 	return must(c.AddAt(zeros, bins, weights))
 }
 

@@ -1,6 +1,9 @@
 package lang
 
-import "tensorctl/internal/tensor"
+import (
+	"tensorctl/internal/array"
+	"tensorctl/internal/tensor"
+)
 
 var setFunctions = []Function{{
 	Signature: "unique(ar, return_index=False, return_inverse=False, return_counts=False, axis=None, *, equal_nan=True, sorted=True)",
@@ -84,14 +87,28 @@ func uniqueWith(fields ...string) func(*call) value {
 // distinct returns some of the uniqueFields for an argument.
 func distinct(c *call, name string, equalNaN bool, fields []string) []value {
 	flat := must(c.Reshape(c.array(name), tensor.Shape{-1}))
+	needsOrder := len(fields) > 1 && fields[1] != "counts"
+	if dtype := flat.DType; dtype.Kind() == tensor.Integer && dtype.Size() <= 2 && !needsOrder {
+		return distinctByCounting(c, flat, fields)
+	}
 	names := scope{"input": fresh(c.array(name)), "equal_nan": boolValue(equalNaN), "s": fresh(must(c.Sort(flat, 0, false)))}
 	// A sort that keeps the indexes takes twice the room, so it is used only where they are needed.
-	if len(fields) > 1 && fields[1] != "counts" {
+	if needsOrder {
 		values, indexes := sortFirst(c, flat, 0, false, flat.Shape[0])
 		names["s"], names["order"] = fresh(values), fresh(indexes)
 	}
 	names["is_first"] = c.formula(groupsOfEquals, names)
 	return fieldsOfGroups(c, names, fields)
+}
+
+// distinctByCounting is distinct for the values and counts of integers so narrow that each value can have a bin.
+func distinctByCounting(c *call, flat *array.Array, fields []string) []value {
+	least, _ := flat.DType.Limits()
+	names := scope{"flat": fresh(flat), "least": intValue(least)}
+	bins := c.e.array(c.formula("int64(flat) - least", names))
+	names["counts"] = fresh(must(c.Count(bins, 1<<(8*flat.DType.Size()))))
+	names["found"] = c.formula("flatnonzero(counts)", names)
+	return []value{c.formula("(found + least).astype(flat.dtype)", names), c.formula("counts[found]", names)}[:len(fields)]
 }
 
 // distinctSlices is distinct for the slices of the argument ar along an axis. As in NumPy, one with a NaN equals no other.
@@ -116,17 +133,28 @@ func fieldsOfGroups(c *call, names scope, fields []string) []value {
 }
 
 // membership looks each element up in a sorted table, by the value wanted, and then compares exactly.
-const membership = `
-found = table[minimum(searchsorted(table, wanted), len(table) - 1)] == element if len(table) else zeros(element.shape, bool)
-~found if invert else found`
+const membership = "table[minimum(searchsorted(table, wanted), len(table) - 1)] == element"
+
+// maxCompared is the most test elements that are quicker to compare one by one than to search.
+const maxCompared = 12
 
 func isIn(c *call) value {
 	c.bool("assume_unique") // it only promises that there is less to do
 	element, table := must(c.Convert(c.array("element"), 0)), must(c.Reshape(c.array("test_elements"), tensor.Shape{-1}))
 	names := scope{"element": fresh(element), "wanted": fresh(element), "table": fresh(must(c.Sort(table, 0, false)))}
-	// A search would compare uint64 with a signed integer as floats, which tell too few apart.
-	if max(element.DType.Kind(), table.DType.Kind()) == tensor.Integer && tensor.Promote(element.DType, table.DType) == tensor.Float64 {
-		names["wanted"] = c.formula("clip(element, 0, iinfo(table.dtype).max).astype(table.dtype)", names)
+	names["found"] = c.formula("zeros(element.shape, bool)", names)
+	// Errors must not depend on the length: a search refuses complex numbers, and no mask hides its elements' checks.
+	if n := table.Shape[0]; n == 0 || n <= maxCompared && element.DType.Kind() != tensor.Complex && !element.Checked() {
+		for i := range n {
+			names["i"] = intValue(i)
+			names["found"] = c.formula("found | (table[i] == element)", names)
+		}
+	} else {
+		// A search would compare uint64 with a signed integer as floats, which tell too few apart.
+		if max(element.DType.Kind(), table.DType.Kind()) == tensor.Integer && tensor.Promote(element.DType, table.DType) == tensor.Float64 {
+			names["wanted"] = c.formula("clip(element, 0, iinfo(table.dtype).max).astype(table.dtype)", names)
+		}
+		names["found"] = c.formula(membership, names)
 	}
-	return c.formula(membership, names)
+	return c.formula("~found if invert else found", names)
 }
