@@ -47,9 +47,9 @@ test-exhaustive:
 # The tests that start goroutines, less the sweeps, the docs and most scripts.
 # By default each process that a script starts would sleep for a second as it exits.
 test-race:
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -run 'Scripts/(output|redirect|collections|stats|layouts)' ./cmd/...
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -run 'Scripts/(output|redirect|collections|small-members|stats|layouts)' ./cmd/...
 	CGO_ENABLED=1 go test -race -skip 'NumPys|BitForBit|EveryDType|Fuzz|DriverCall|RoundAsStrconvs|WhatIs|AsPeople|OutgrowTheBuffer' \
-		$(addprefix ./internal/,array array/reduce cli compare engine engine/source format/table sys/atomicfile)
+		$(addprefix ./internal/,array array/reduce cli compare engine engine/source format/table mapping sys/atomicfile)
 
 # The kernels, pinned hashes, copies, conversions, statistics and products, on an emulated arm64. Needs qemu-user-static.
 test-arm64:

@@ -35,6 +35,9 @@ type Dest struct {
 // Header encodes what precedes a tensor's elements. It is nil for a format that has nothing there.
 type Header func(tensor.Info) []byte
 
+// maxOffered is how many tensors are offered their sinks at a time. Their inputs may all be open at once.
+const maxOffered = 128
+
 // WriteAll makes the whole file a prefix and then each tensor in turn.
 func (d *Dest) WriteAll(prefix []byte, tensors []Tensor, header Header) error {
 	offset := int64(len(prefix))
@@ -61,12 +64,23 @@ func (d *Dest) WriteAll(prefix []byte, tensors []Tensor, header Header) error {
 	if d.WriterAt() != nil {
 		slices.SortStableFunc(turns, func(a, b int) int { return tensors[a].Group - tensors[b].Group })
 	}
-	for _, i := range turns {
+	sinkOf := func(i int) *Sink {
 		s := d.newSink(tensors[i], header)
-		s.stream, s.nonBlocking, s.anywhere, s.window = stream, nonBlocking, d.WriterAt(), d.window
-		s.start += offsets[i]
-		if err := s.fill(tensors[i]); err != nil {
-			return err
+		s.anywhere, s.start = d.WriterAt(), s.start+offsets[i]
+		return s
+	}
+	for next := range slices.Chunk(turns, maxOffered) {
+		for _, i := range next {
+			if t := tensors[i]; t.Offer != nil && d.WriterAt() != nil && !t.packs() {
+				t.Offer(sinkOf(i))
+			}
+		}
+		for _, i := range next {
+			s := sinkOf(i)
+			s.stream, s.nonBlocking, s.window = stream, nonBlocking, d.window
+			if err := s.fill(tensors[i]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

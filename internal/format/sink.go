@@ -17,6 +17,9 @@ type Tensor struct {
 	Shape tensor.Shape
 	// Fill gives a Sink all the elements. Only text takes a Type that is not numeric.
 	Fill func(*Sink) error
+	// Offer, if set, may be given a Sink for the same place some time before Fill is called. Those of different tensors can
+	// be filled at the same time, and more than once. Fill is still called, and need not write what is there already.
+	Offer func(*Sink)
 	// CopyOf, if set, is a member of a file of the output's format. Fill then gives its Bytes, whatever the Type.
 	CopyOf *Member
 	// Group is the same for tensors that are computed together. It is cheapest to fill the groups in rising order.

@@ -16,6 +16,7 @@ type computer struct {
 	once, again   Recipe   // these take only the members
 	byKey, byName operands // a key in every collection, and a full name in the first
 	asserts       bool     // the formula has no result
+	sharedBytes   int64    // of the inputs that serve every key
 }
 
 func (j Job) computeEach(f Formula, inputs []input) (err error) {
@@ -40,7 +41,7 @@ func (j Job) computeEach(f Formula, inputs []input) (err error) {
 	if err != nil {
 		return err
 	}
-	c := computer{writer: newWriter(j), keys: k, once: withShared(f.Recipe, shared)}
+	c := computer{writer: newWriter(j), keys: k, once: withShared(f.Recipe, shared), sharedBytes: sizeOf(shared)}
 	c.byKey, c.byName = membersOf(k.collections...), membersOf(k.collections[0].Whole())
 	if c.again = c.once; f.Again != nil {
 		c.again = withShared(f.Again, shared)
@@ -143,12 +144,11 @@ func (c *computer) addNamed(name string) error {
 }
 
 func (c *computer) addKey(key string) error {
-	t := &task{from: c.byKey, key: key, recipe: c.again, isProgram: true}
-	opened, version, err := c.open(t)
+	t := &task{from: c.byKey, key: key, recipe: c.again, isProgram: true, bytes: c.sharedBytes}
+	opened, err := c.rehearse(t)
 	if err != nil {
 		return err
 	}
-	t.version = version
 	result, err := t.build(c.rehearsal, c.once, opened)
 	if c.asserts = result.Arrays == nil; err != nil || c.asserts {
 		return err

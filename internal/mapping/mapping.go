@@ -2,7 +2,7 @@
 //
 // A collection's header needs every result's dtype and shape before any data. So each key is run twice: it is
 // rehearsed on a graph that is thrown away, and then computed when the format asks for its results. Only one key's
-// members are open at a time, and only its intermediate values are stored.
+// members are open at a time, and only its intermediate values are stored. Small members are the exception, and run side by side.
 package mapping
 
 import (
@@ -34,6 +34,7 @@ type Job struct {
 }
 
 // Recipe builds a command's result from an array for each of its inputs.
+// Once it has been rehearsed for every key, several goroutines may run it at once, each on its own graph.
 type Recipe func(g *array.Graph, in []*array.Array) (Result, error)
 
 // Result is one array, several that have names, or none.

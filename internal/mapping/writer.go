@@ -20,9 +20,11 @@ type task struct {
 	recipe Recipe
 	// isProgram says that messages need the key. Those of a conversion or a copy name the member already.
 	isProgram bool
+	done      bool // a worker has written its results before their turn
 
 	first, count int   // where its results are in the writer's tensors
 	version      int64 // of its files, when it was rehearsed
+	bytes        int64 // of its operands and results; see sizeOf
 }
 
 // operands returns the tensors that a key stands for.
@@ -71,19 +73,23 @@ type writer struct {
 	written []bool
 	// early has the results that were computed with another of their task, before the format asked for them.
 	early map[int]*source.Block
+
+	// These are for the small tasks, which run side by side.
+	offered      map[*task][]*format.Sink // a sink for each result
+	workerGraphs []*array.Graph
+	inTurn       bool // one has failed or warned, so no more do
 }
 
 // newWriter takes a Job whose output is resolved.
 func newWriter(j Job) *writer {
 	return &writer{
 		Job: j, inputs: j.Output.Inputs, rehearsal: array.New(j.Graph.Config),
-		origins: map[string]*task{}, early: map[int]*source.Block{},
+		origins: map[string]*task{}, early: map[int]*source.Block{}, offered: map[*task][]*format.Sink{},
 	}
 }
 
-// open closes the tensors of the task before, and opens those of t.
+// open opens the tensors of t. They stay open until CloseOperands.
 func (w *writer) open(t *task) (opened []*dataset.Operand, version int64, _ error) {
-	w.inputs.CloseOperands()
 	for _, member := range t.from(t.key) {
 		operand, own, err := w.inputs.OpenRepeatable(member)
 		if err != nil {
@@ -92,6 +98,14 @@ func (w *writer) open(t *task) (opened []*dataset.Operand, version int64, _ erro
 		opened, version = append(opened, operand), version+own
 	}
 	return opened, version, nil
+}
+
+// rehearse closes the tensors of the task before, and opens those of t for the first time.
+func (w *writer) rehearse(t *task) (opened []*dataset.Operand, err error) {
+	w.inputs.CloseOperands()
+	opened, t.version, err = w.open(t)
+	t.bytes += sizeOf(opened)
+	return opened, err
 }
 
 // reopen is open for a task that has been rehearsed.
@@ -124,8 +138,13 @@ func (t *task) build(g *array.Graph, recipe Recipe, opened []*dataset.Operand) (
 func (w *writer) add(t *task, arrays []*array.Array, names ...string) error {
 	t.first, t.count = len(w.tensors), len(arrays)
 	for i, x := range arrays {
-		fill := func(sink *format.Sink) error { return w.fill(t, i, sink) }
-		if err := w.addTensor(t, format.Tensor{Name: names[i], Type: tensor.TypeOf(x.DType, false), Shape: x.Shape, Fill: fill}); err != nil {
+		added := format.Tensor{
+			Name: names[i], Type: tensor.TypeOf(x.DType, false), Shape: x.Shape,
+			Offer: func(sink *format.Sink) { w.offer(t, i, sink) },
+			Fill:  func(sink *format.Sink) error { return w.fill(t, i, sink) },
+		}
+		t.bytes += min(added.DataSize(), tooLarge)
+		if err := w.addTensor(t, added); err != nil {
 			return err
 		}
 	}
@@ -156,11 +175,11 @@ func (w *writer) addCopy(from operands, key, name string) error {
 // addMember gives the output what becomes of one member, under the recipe that is chosen when that is open.
 func (w *writer) addMember(from operands, key, name string, choose func(*dataset.Operand) Recipe) error {
 	t := &task{from: from, key: key}
-	opened, version, err := w.open(t)
+	opened, err := w.rehearse(t)
 	if err != nil {
 		return err
 	}
-	t.recipe, t.version = choose(opened[0]), version
+	t.recipe = choose(opened[0])
 	if opened[0].Type.Class != tensor.Numeric {
 		return w.addUnsupported(t, opened[0], name)
 	}
@@ -181,6 +200,7 @@ func (w *writer) addUnsupported(t *task, in *dataset.Operand, name string) error
 		if err := w.finishCurrent(); err != nil {
 			return err
 		}
+		w.inputs.CloseOperands()
 		opened, err := w.reopen(t)
 		if err != nil {
 			return err
@@ -200,6 +220,12 @@ func (w *writer) fill(t *task, i int, sink *format.Sink) error {
 		if err := w.finishCurrent(); err != nil {
 			return err
 		}
+		if len(w.offered) > 0 {
+			w.fillOffered()
+		}
+		if t.done {
+			return nil
+		}
 		if w.early[t.first+i] != nil {
 			return w.fillEarly(t.first+i, sink)
 		}
@@ -212,23 +238,30 @@ func (w *writer) fill(t *task, i int, sink *format.Sink) error {
 }
 
 func (w *writer) start(t *task) error {
+	w.inputs.CloseOperands()
 	opened, err := w.reopen(t)
 	if err != nil {
 		return err
 	}
-	result, err := t.build(w.Graph, t.recipe, opened)
+	w.current, w.written = t, make([]bool, t.count)
+	w.plan, err = w.planOn(w.Graph, t, opened)
+	return err
+}
+
+// planOn builds a task that has been rehearsed, and plans it.
+func (w *writer) planOn(g *array.Graph, t *task, opened []*dataset.Operand) (*array.Plan, error) {
+	result, err := t.build(g, t.recipe, opened)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	asRehearsed := func(x *array.Array, t format.Tensor) bool {
 		return x.DType == t.Type.DType && slices.Equal(x.Shape, t.Shape)
 	}
 	if !slices.EqualFunc(result.Arrays, w.tensors[t.first:t.first+t.count], asRehearsed) {
-		return t.changed()
+		return nil, t.changed()
 	}
-	w.current, w.written = t, make([]bool, t.count)
-	w.plan, err = w.Graph.Plan(result.Arrays...)
-	return t.explain(err)
+	plan, err := g.Plan(result.Arrays...)
+	return plan, t.explain(err)
 }
 
 // finishCurrent stores the results that the format has not yet asked of the current task, so that no task is computed twice.
