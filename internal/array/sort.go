@@ -12,7 +12,7 @@ import (
 )
 
 // sortOp sorts keys along their last axis. Its node has one more axis, for a key alone or for a key and its index.
-// The node's lines may be shorter than the input's.
+// The node's lines may be shorter than the input's. They hold the first of each line, or the places that a second input lists.
 type sortOp struct {
 	ties    []sort.Range
 	selects bool // it finds the first of each line without a sort
@@ -26,7 +26,22 @@ func (g *Graph) Sort(a *Array, axis int, descending bool) (*Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	records, err := g.addSort(keys, sortOp{ties: code.ties()}, a.Shape[axis], 1)
+	records, err := g.addSort(sortOp{ties: code.ties()}, a.Shape[axis], 1, keys)
+	if err != nil {
+		return nil, err
+	}
+	return g.decodeKeys(g.field(records, 0, axis), code), nil
+}
+
+// SortedAt returns the elements at some places along the last axis of a, once that is sorted.
+// The places are a short vector of int64 that are in range. There is at least one, and no more than the axis has.
+func (g *Graph) SortedAt(a, places *Array) (*Array, error) {
+	axis := len(a.Shape) - 1
+	keys, code, err := g.sortKeys(a, axis, false)
+	if err != nil {
+		return nil, err
+	}
+	records, err := g.addSort(sortOp{ties: code.ties()}, places.Shape[0], 1, keys, places)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +55,7 @@ func (g *Graph) SortFirst(a *Array, axis int, descending bool, k int64) (values,
 		return nil, nil, err
 	}
 	lines := sort.Lines{CPU: g.CPU, Memory: g.bandBytes(), DType: keys.DType, Shape: keys.Shape}
-	records, err := g.addSort(keys, sortOp{ties: code.ties(), selects: lines.ShouldSelect(k)}, k, 2)
+	records, err := g.addSort(sortOp{ties: code.ties(), selects: lines.ShouldSelect(k)}, k, 2, keys)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -63,7 +78,8 @@ func (g *Graph) sortKeys(a *Array, axis int, descending bool) (*Array, keyCode, 
 	return g.addView(g.encodeKeys(a, code), positions(a.Shape).Permuted(axesEndingWith(axis, len(a.Shape)))), code, nil
 }
 
-func (g *Graph) addSort(keys *Array, op sortOp, length, fields int64) (*Array, error) {
+func (g *Graph) addSort(op sortOp, length, fields int64, inputs ...*Array) (*Array, error) {
+	keys := inputs[0]
 	dtype := keys.DType
 	if op.selects {
 		dtype = tensor.Uint64
@@ -72,7 +88,7 @@ func (g *Graph) addSort(keys *Array, op sortOp, length, fields int64) (*Array, e
 	if _, err := shape[:len(keys.Shape)].Bytes(fields * int64(dtype.Size())); err != nil {
 		return nil, err
 	}
-	return g.add(node{name: fmt.Sprintf("sort(%.300s)", keys.name), dtype: dtype, shape: shape, op: op}, keys), nil
+	return g.add(node{name: fmt.Sprintf("sort(%.300s)", keys.name), dtype: dtype, shape: shape, op: op}, inputs...), nil
 }
 
 // field returns the keys of a sort or their indexes, with the lines along a given axis again.
@@ -89,7 +105,11 @@ func (sortOp) widen(n *node, w window) window {
 func (sortOp) needs(n *node, w window) []tensor.Layout {
 	shape := n.in[0].shape
 	dims := len(shape)
-	return []tensor.Layout{window{w.start[:dims], w.step[:dims], w.shape[:dims]}.whole(dims-1, shape).in(shape)}
+	layouts := []tensor.Layout{window{w.start[:dims], w.step[:dims], w.shape[:dims]}.whole(dims-1, shape).in(shape)}
+	if len(n.in) > 1 {
+		layouts = append(layouts, positions(n.in[1].shape))
+	}
+	return layouts
 }
 
 func (op sortOp) compute(g *Graph, r *result) (*source.Tensor, error) {
@@ -109,9 +129,25 @@ func (op sortOp) compute(g *Graph, r *result) (*source.Tensor, error) {
 	if op.selects {
 		return selectFirst(g, r, f, lines)
 	}
-	stream, err := lines.Sort(r.window.shape[len(in.shape)-1], r.window.shape[len(in.shape)] == 2)
+	stream, err := startSort(g, r, lines)
 	r.runsJobs = true
 	return &source.Tensor{DType: r.node.dtype, Layout: positions(r.window.shape), Storage: stream}, err
+}
+
+func startSort(g *Graph, r *result, lines sort.Lines) (*source.Stream, error) {
+	length, fields := r.window.shape[len(lines.Shape)-1], r.window.shape[len(lines.Shape)]
+	if len(r.inputs) == 1 {
+		return lines.Sort(length, fields == 2)
+	}
+	stored, err := g.denseBytes(r.inputs[1], tensor.Shape{length}, true)
+	if err != nil {
+		return nil, err
+	}
+	places := make([]byte, length*int64(tensor.Int64.Size()))
+	if err := stored.Fill(places, 0); err != nil {
+		return nil, err
+	}
+	return lines.Pick(tensor.Elements[int64](places))
 }
 
 // selectFirst reads the keys in the order in which they come, so that a stream of them need not be stored.

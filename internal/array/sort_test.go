@@ -140,6 +140,34 @@ func TestLinesLongerThanTheCacheAreSorted(t *testing.T) {
 	}
 }
 
+func TestPickedPlacesHoldWhatASortPutsThere(t *testing.T) {
+	random := rand.New(rand.NewPCG(35, 36))
+	dtypes := sortableDTypes()
+	for trial := range 130 {
+		g, dtype := anyGraph(t, random), dtypes[trial%len(dtypes)]
+		shape := tensor.Shape{1 + random.Int64N(4), 1 + random.Int64N([]int64{6, 300, 5000}[trial%3])}
+		if trial%43 == 0 { // so long that the merge has several pieces at once
+			g, shape = newGraph(t, array.Config{Engine: engine.Engine{Threads: 2}}, 1<<30), tensor.Shape{1, 200_000}
+		}
+		words, places := wordsToSort(random, dtype, shape.Count()), make([]uint64, 1+random.Int64N(min(shape[1], 5)))
+		for i := range places {
+			places[i] = random.Uint64N(uint64(shape[1]))
+		}
+		var want []uint64
+		for line := range slices.Chunk(words, int(shape[1])) {
+			sorted := slices.SortedStableFunc(slices.Values(line), modelOrder(dtype, false))
+			for _, place := range places {
+				want = append(want, sorted[place])
+			}
+		}
+		x := g.Source("x", layouttest.Store(random, dtype, shape, encodeWords(dtype, words)))
+		at := g.Source("at", layouttest.Store(random, tensor.Int64, tensor.Shape{int64(len(places))}, encodeWords(tensor.Int64, places)))
+		if got := g.bytes(g.must(g.SortedAt(x, at))); !bytes.Equal(got, encodeWords(dtype, want)) {
+			t.Fatalf("%s %s at %v, with %+v: wrong", dtype, shape, places, g.Engine)
+		}
+	}
+}
+
 func TestSelectingReadsAStreamInEitherOrderWithoutStoringIt(t *testing.T) {
 	t.Setenv("TMPDIR", "/nonexistent") // so that to store the stream would fail
 	shape := tensor.Shape{50, 400}

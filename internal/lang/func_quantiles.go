@@ -44,7 +44,8 @@ var quantileFunctions = []Function{{
 // ranking is the sorted lines that a call takes its order statistics from.
 type ranking struct {
 	c        *call
-	sorted   *array.Array // the lines are along its last axis
+	lines    *array.Array // they are along its last axis
+	sorted   *array.Array // likewise
 	shape    tensor.Shape // of the result, with one value for each line
 	skipsNaN bool
 }
@@ -54,7 +55,7 @@ func newRanking(c *call, skipsNaN bool) ranking {
 	lines, shape := reducedLines(c, must(c.Convert(a, a.DType.Arithmetic())))
 	axis := len(lines.Shape) - 1
 	isFloat := lines.DType.Kind() == tensor.Floating
-	return ranking{c, must(c.Sort(lines, axis, false)), shape, skipsNaN && isFloat}
+	return ranking{c, lines, must(c.Sort(lines, axis, false)), shape, skipsNaN && isFloat}
 }
 
 func (r ranking) length() int64 { return r.sorted.Shape[len(r.sorted.Shape)-1] }
@@ -75,17 +76,29 @@ func (r ranking) last() value {
 	return r.c.formula("maximum((s == s).sum(-1, keepdims=True) - 1, 0)", scope{"s": fresh(r.sorted)})
 }
 
-// at returns the elements at some whole-numbered places, which are along the last axis. NaN wins unless it is skipped.
-func (r ranking) at(places value) value {
-	names := scope{"s": fresh(r.sorted), "places": places}
+// maxPicked is the most places that a sort picks by itself, so that the sorted lines need not be stored.
+const maxPicked = 1 << 10
+
+// at returns the elements at each of some equally long lists of whole-numbered places, which are along the last axis.
+// NaN wins unless it is skipped.
+func (r ranking) at(lists ...value) []value {
+	c, names, picked := r.c, scope{"s": fresh(r.sorted)}, "take(s, int64(places), -1)"
 	if r.skipsNaN {
-		return r.c.formula("take_along_axis(s, int64(places), -1)", names)
+		picked = "take_along_axis(s, int64(places), -1)"
+	} else if n := length(lists[0]) * int64(len(lists)); n > 0 && n < min(r.length()/2, maxPicked) {
+		names["lists"] = newSequence(lists, false)
+		withLast := c.e.array(c.formula("concatenate([int64(concatenate(lists)), [s.shape[-1] - 1]])", names))
+		names["s"], picked = fresh(must(c.SortedAt(r.lines, withLast))), "s[..., i * len(places):][..., :len(places)]"
 	}
-	names["picked"] = r.c.formula("take(s, int64(places), -1)", names)
-	if r.sorted.DType.Kind() != tensor.Floating {
-		return names["picked"]
+	if !r.skipsNaN && r.sorted.DType.Kind() == tensor.Floating {
+		picked = "where(isnan(s[..., -1:]), s[..., -1:], " + picked + ")"
 	}
-	return r.c.formula("where(isnan(s[..., -1:]), s[..., -1:], picked)", names)
+	elements := make([]value, len(lists))
+	for i, places := range lists {
+		names["i"], names["places"] = intValue(int64(i)), places
+		elements[i] = c.formula(picked, names)
+	}
+	return elements
 }
 
 // nan returns the result for lines that have no elements.
@@ -98,7 +111,7 @@ func median(skipsNaN bool) func(*call) value {
 		r := newRanking(c, skipsNaN)
 		middle := fresh(r.sorted) // the mean of no elements is NaN, with a warning
 		if r.length() > 0 {
-			middle = fresh(c.e.array(r.at(c.formula("(last + arange(2)) // 2", scope{"last": r.last()}))))
+			middle = fresh(c.e.array(r.at(c.formula("(last + arange(2)) // 2", scope{"last": r.last()}))[0]))
 		}
 		return fresh(must(c.Reshape(c.e.array(c.formula("middle.mean(-1)", scope{"middle": middle})), r.shape)))
 	}
@@ -128,9 +141,9 @@ func quantile(whole int64, skipsNaN bool) func(*call) value {
 		var result value
 		switch {
 		case roundings[method] != "":
-			result = r.at(fresh(c.e.operate(roundings[method], places)))
+			result = r.at(fresh(c.e.operate(roundings[method], places)))[0]
 		case method == "linear" && shares.DType.Kind() != tensor.Floating:
-			result = r.at(fresh(places))
+			result = r.at(fresh(places))[0]
 		default:
 			result = r.between(places, method == "midpoint")
 		}
@@ -168,8 +181,8 @@ func (r ranking) between(places *array.Array, halfway bool) value {
 	if halfway {
 		names["share"] = c.formula("ceil(share) / 2", names)
 	}
-	names["low"] = r.at(c.formula("floor(places)", names))
-	names["high"] = r.at(c.formula("minimum(floor(places) + 1, last)", names))
+	ends := r.at(c.formula("floor(places)", names), c.formula("minimum(floor(places) + 1, last)", names))
+	names["low"], names["high"] = ends[0], ends[1]
 	if r.sorted.DType.Kind() != tensor.Floating {
 		names["low"], names["high"] = c.formula("low.astype(dtype)", names), c.formula("high.astype(dtype)", names)
 	}

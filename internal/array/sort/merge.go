@@ -11,17 +11,19 @@ const (
 	// minMergeRecords is the least room for merging, and so many runs can always be merged at once.
 	minMergeRecords = 4
 	// A run is read in parts of a size between these, if the memory allows.
-	minReadBytes = 64 << 10
+	minReadBytes = 32 << 10
 	maxReadBytes = 1 << 20
 	// maxFanIn bounds the searching that each piece of a merge takes.
 	maxFanIn = 256
-	// pieceRecords is how many records a worker merges at once, in its cache.
-	pieceRecords = 32 << 10
+	// pieceBytes is how much a worker merges at once, in its cache.
+	pieceBytes = 256 << 10
+	// tasksPerWorker is how many pieces the records in hand are cut into for each worker, who then cuts them further.
+	tasksPerWorker = 8
 	// shortPart is the length down to which a search splits a part in less time than a quicksort would.
 	shortPart = 512
 )
 
-// merger merges sorted runs that lie in a block. Of equal keys, those of the earlier run come first.
+// merger merges sorted runs that lie in a block or in memory. Of equal keys, those of the earlier run come first.
 type merger[K key, R record[K]] struct {
 	block    *source.Block
 	runs     []run[K, R]
@@ -29,14 +31,16 @@ type merger[K key, R record[K]] struct {
 	progress *engine.Progress
 	out      []R
 	sorters  []sorter[K, R] // for each worker
-	spare    [][]R          // likewise
 	pieces   []piece[K, R]
+	places   []int64 // if set, a piece that has none of these places is left unmerged
+	given    int64   // how many records came before those in out
 }
 
 // run is the part of a sorted run that has not been merged.
 type run[K key, R record[K]] struct {
 	buffer, held []R   // held is the part of the buffer that is waiting
-	next, end    int64 // the records in the block that have not been read
+	resident     []R   // if set, the whole run, which is then used where it lies
+	next, end    int64 // the records in the block, or in resident, that have not been read
 }
 
 // piece is a part of each run, in which no keys tie unless they are the same, and the place for them all.
@@ -56,23 +60,27 @@ func (s *sorting[K, R]) fanIn() int64 {
 	return min(max(s.mergeRoom()/worthReading, minMergeRecords), maxFanIn)
 }
 
-// newMerger merges the runs of a length between two places in a block. It takes over the sort's memory until it is done.
-func (s *sorting[K, R]) newMerger(block *source.Block, start, end, length int64) *merger[K, R] {
-	m := &merger[K, R]{block: block, ties: s.Ties, progress: s.Engine.Progress, out: recordsOf[K, R](s.memory.Bytes)}
-	m.sorters, m.spare = s.sorters, make([][]R, len(s.sorters))
+// newMerger merges the runs of a length between two places in a block, and then those that are resident.
+// It takes over the sort's memory until it is done.
+func (s *sorting[K, R]) newMerger(block *source.Block, start, end, length int64, resident []R) *merger[K, R] {
+	m := &merger[K, R]{block: block, sorters: s.sorters, ties: s.Ties, progress: s.Engine.Progress, out: recordsOf[K, R](s.memory.Bytes)}
 	buffers := recordsOf[K, R](s.spare.Bytes)
-	each := min(s.mergeRoom()/ceilDiv(end-start, length), maxReadBytes/sizeOf[K, R]())
+	count := end - start + int64(len(resident))
+	each := min(s.mergeRoom()/ceilDiv(count, length), maxReadBytes/sizeOf[K, R]())
 	for at := start; at < end; at += length {
 		m.runs = append(m.runs, run[K, R]{buffer: buffers[:each], next: at, end: min(at+length, end)})
 		buffers = buffers[each:]
 	}
-	m.progress.Total.Add((end - start) * sizeOf[K, R]())
+	for records := range slices.Chunk(resident, int(length)) {
+		m.runs = append(m.runs, run[K, R]{resident: records, buffer: buffers[:each], end: int64(len(records))})
+	}
+	m.progress.Total.Add(count * sizeOf[K, R]())
 	return m
 }
 
 // next returns the next records in order, or none at the end. They are valid until it is called again.
 func (m *merger[K, R]) next() ([]R, error) {
-	err := parallel(len(m.spare), len(m.runs), func(_, i int) error { return m.runs[i].refill(m.block) })
+	err := parallel(len(m.sorters), len(m.runs), func(_, i int) error { return m.runs[i].refill(m.block) })
 	if err != nil {
 		return nil, err
 	}
@@ -86,30 +94,36 @@ func (m *merger[K, R]) next() ([]R, error) {
 		m.cut(before)
 	}
 	m.cut(rest)
+	m.given += int64(len(out))
 	m.progress.Done.Add(int64(len(out)) * sizeOf[K, R]())
-	return out, parallel(len(m.spare), len(m.pieces), func(worker, i int) error {
-		p := m.pieces[i]
-		m.spare[worker] = slices.Grow(m.spare[worker][:0], len(p.out))
-		p.merge(&m.sorters[worker], m.spare[worker][:len(p.out)])
+	return out, parallel(len(m.sorters), len(m.pieces), func(worker, i int) error {
+		m.pieces[i].merge(&m.sorters[worker])
 		return nil
 	})
 }
 
 // merge fills the piece's place. With vectors, to sort it anew is quicker than two rounds of merging.
-func (p piece[K, R]) merge(s *sorter[K, R], spare []R) {
-	switch {
+func (p piece[K, R]) merge(s *sorter[K, R]) {
+	switch sortsAnew := len(p.parts) > 2 && hasVectors[K, R](s.device); {
 	case len(p.parts) <= 1:
 		concatenate(p.out, p.parts)
-	case len(p.parts) == 2 || !s.hasVectors():
-		mergeAll[K](p.out, spare[:len(p.out)], p.parts)
-	case len(p.out) > shortPart*len(p.parts):
+	case !p.fitsCache() || sortsAnew && len(p.out) > shortPart*len(p.parts):
 		before, after := p.halve()
-		before.merge(s, spare)
-		after.merge(s, spare)
-	default:
+		before.merge(s)
+		after.merge(s)
+	case sortsAnew:
 		concatenate(p.out, p.parts)
-		s.untied(p.out, spare, len(p.out))
+		s.untied(p.out, s.roomFor(p), len(p.out))
+	default:
+		mergeAll[K](p.out, s.roomFor(p), p.parts)
 	}
+}
+
+func (p piece[K, R]) fitsCache() bool { return int64(len(p.out))*sizeOf[K, R]() <= pieceBytes }
+
+func (s *sorter[K, R]) roomFor(p piece[K, R]) []R {
+	s.room = slices.Grow(s.room[:0], len(p.out))
+	return s.room[:len(p.out)]
 }
 
 // concatenate copies parts to the start of out, and returns the rest of that.
@@ -122,6 +136,11 @@ func concatenate[R any](out []R, parts [][]R) []R {
 
 // refill reads more of the run if its buffer is half empty.
 func (r *run[K, R]) refill(block *source.Block) error {
+	if r.resident != nil {
+		start := r.next - int64(len(r.held))
+		r.next = min(start+int64(len(r.buffer)), r.end)
+		r.held = r.resident[start:r.next]
+	}
 	if r.next == r.end || len(r.held) > len(r.buffer)/2 {
 		return nil
 	}
@@ -165,14 +184,24 @@ func total[R any](parts [][]R) (count int) {
 
 // cut adds a piece to those that the workers merge, in parts that are small enough.
 func (m *merger[K, R]) cut(p piece[K, R]) {
-	for len(p.out) > pieceRecords {
-		var before piece[K, R]
-		before, p = p.halve()
+	switch {
+	case !m.needs(p):
+	case !p.fitsCache() && len(p.out) > len(m.out)/(tasksPerWorker*len(m.sorters)):
+		before, after := p.halve()
 		m.cut(before)
-	}
-	if len(p.out) > 0 {
+		m.cut(after)
+	default:
 		m.pieces = append(m.pieces, p)
 	}
+}
+
+// needs reports whether any record of a piece will be used.
+func (m *merger[K, R]) needs(p piece[K, R]) bool {
+	if len(p.out) == 0 || m.places == nil {
+		return len(p.out) > 0
+	}
+	start := m.given + int64(cap(m.out)-cap(p.out))
+	return slices.ContainsFunc(m.places, func(place int64) bool { return place >= start && place < start+int64(len(p.out)) })
 }
 
 // halve splits a piece at the middle of its longest part.

@@ -40,6 +40,7 @@ type sorter[K key, R record[K]] struct {
 	folds     *cpu.Folds
 	ties      []Range
 	low, high counts
+	room      []R // for a piece of a merge
 }
 
 // sortRuns sorts each run of a length stably, with spare room for one. Only so many first records of each need be right.
@@ -53,15 +54,17 @@ func (s *sorter[K, R]) sortRuns(records, spare []R, length, first int) {
 	}
 }
 
-// hasVectors reports whether the device can sort the records as words.
-func (s *sorter[K, R]) hasVectors() bool { return s.device.Sorts() && sizeOf[K, R]() <= 8 }
+// hasVectors reports whether a device can sort the records as words.
+func hasVectors[K key, R record[K]](device *cpu.Device) bool {
+	return device.Sorts() && sizeOf[K, R]() <= 8
+}
 
 // untied sorts records whose keys tie only if they are the same, and whose indexes then ascend.
 // So there is one right order of their bytes, and a sort that is not stable finds it too.
 func (s *sorter[K, R]) untied(records, spare []R, first int) {
 	data, room := bytesOf[K](records), bytesOf[K](spare)
 	switch {
-	case !s.hasVectors() || len(records) <= minVectorSort:
+	case !hasVectors[K, R](s.device) || len(records) <= minVectorSort:
 		s.byKey(records, spare)
 	case sizeOf[K, R]() == 4:
 		cpu.Quicksort(s.device, tensor.Elements[uint32](data), tensor.Elements[uint32](room), 0, first)

@@ -2,7 +2,7 @@
 //
 // Short lines are sorted side by side, each by one worker: by a vector quicksort
 // where there is one, and otherwise by a radix sort. A long line is cut into
-// runs, which are sorted in the same way, kept in the store, and merged by all the workers.
+// runs, which are sorted in the same way, kept in memory or in the store, and merged by all the workers.
 package sort
 
 import (

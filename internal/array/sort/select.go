@@ -15,7 +15,7 @@ import (
 
 const (
 	// blockRows is how many keys of a line are passed over together, if the least of them does not beat the threshold.
-	blockRows = 32
+	blockRows = 64
 	// candidateBytes is the memory for one of a line's candidates, with its result.
 	candidateBytes = int64(unsafe.Sizeof(candidate{})) + 16
 	// maxSelected keeps a heap in the L2 cache.
@@ -163,7 +163,7 @@ func (s sieve[K, S]) matrix(lines []leaders, keys []K, index uint64) {
 	strip := cpu.StripBytes / int(unsafe.Sizeof(K(0)))
 	together := (strip-1)/len(lines) + 1
 	width := together * len(lines)
-	for len(keys) >= 4*width {
+	for len(keys) >= 2*width {
 		block := keys[:min(len(keys)/width, blockRows)*width]
 		// Flipping all but the top bit makes the least unsigned key the greatest signed one.
 		flip := S(^K(0) >> 1)

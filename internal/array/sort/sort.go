@@ -12,8 +12,13 @@ const (
 	minRunShare = 128
 	// shortShare is the share of the memory that short lines take at once, so that they are still in the cache when they are read.
 	shortShare = 8
-	// fewRuns is how many runs a long line is cut into, unless they would be very short or too long for the memory.
-	fewRuns = 16
+	// longShare is the least share that a long line takes at once, which is also the room for merging it.
+	longShare = 4
+	// cachedRunShare is the share that a run can take and still be sorted in the cache.
+	cachedRunShare = 32
+	// A long line is cut into so many runs, unless they would be very short or too long for the memory.
+	// A merge with vectors is no slower for many.
+	fewRuns, manyRuns = 16, 128
 )
 
 // Sort returns the first k keys that each line along the last axis has once it is sorted, as a stream in C order.
@@ -36,14 +41,21 @@ type sorting[K key, R record[K]] struct {
 	length, k int64 // of a line, and of the part of it that is given out
 	band, run int64 // the most records that all the workers sort at once, and that one does
 	sorters   []sorter[K, R]
+	places    []int64 // if set, only the records at these places of a line need be right
 
 	done          int64 // how many keys have been read
 	memory, spare source.Scratch
-	merging       *merger[K, R] // the long line that is being given out
-	wanted        int64         // how many more of its records are
+	resident      source.Scratch // the last runs of a long line, which need not be stored
+	merging       *merger[K, R]  // the long line that is being given out
+	wanted        int64          // how many more of its records are
 }
 
 func start[K key, R record[K]](l Lines, k int64) (*source.Stream, error) {
+	s := newSorting[K, R](l, k)
+	return s.stream(k, s.next)
+}
+
+func newSorting[K key, R record[K]](l Lines, k int64) *sorting[K, R] {
 	s := &sorting[K, R]{Lines: l, k: k, length: l.Shape[len(l.Shape)-1]}
 	count, capacity := l.Shape.Count(), max(l.Memory/sizeOf[K, R](), 1)
 	workers := int64(min(max(l.Engine.Threads, 1), minRunShare))
@@ -53,17 +65,27 @@ func start[K key, R record[K]](l Lines, k int64) (*source.Stream, error) {
 		lines := max(capacity/shortShare/s.length/workers, 1) * workers
 		s.band = min(lines*s.length, count)
 	} else {
-		// Shorter runs are sorted nearer to the cache, and a few more of them cost the merge little.
-		capacity = min(capacity, max(ceilDiv(s.length, fewRuns)*workers, capacity/shortShare))
-		s.band = min(ceilDiv(s.length, ceilDiv(s.length, capacity)), s.length)
-		s.run = max(ceilDiv(s.band, workers), capacity/minRunShare)
-		s.band = ceilDiv(s.band, s.run) * s.run
+		// Shorter runs are sorted nearer to the cache. Each worker gets as many as the others.
+		runs := int64(fewRuns)
+		if hasVectors[K, R](l.CPU) {
+			runs = manyRuns
+		}
+		longest := min(max(ceilDiv(s.length, runs), capacity/cachedRunShare, 1), s.run)
+		runs = ceilDiv(s.length, longest*workers) * workers
+		s.run = max(ceilDiv(s.length, runs), capacity/minRunShare)
+		runs = ceilDiv(max(capacity/longShare, 1), s.run*workers) * workers
+		s.band = min(runs, ceilDiv(s.length, s.run)) * s.run
 	}
 	s.sorters = make([]sorter[K, R], min(workers, s.band/s.run))
 	for i := range s.sorters {
 		s.sorters[i].device, s.sorters[i].folds, s.sorters[i].ties = l.CPU, l.CPU.Folds(), l.Ties
 	}
-	return source.Produced(count/s.length*k*sizeOf[K, R](), s.next), l.Prepare(tensor.Runs(l.Shape, s.band).Box(0))
+	return s
+}
+
+// stream returns what next gives, which is so many records for each line.
+func (s *sorting[K, R]) stream(perLine int64, next func() ([]byte, error)) (*source.Stream, error) {
+	return source.Produced(s.Shape.Count()/s.length*perLine*sizeOf[K, R](), next), s.Prepare(tensor.Runs(s.Shape, s.band).Box(0))
 }
 
 // next returns some sorted records, or none at the end.
@@ -88,11 +110,15 @@ func (s *sorting[K, R]) nextRecords() ([]R, error) {
 		s.merging = nil
 	}
 	left := s.Shape.Count() - s.done
-	switch {
-	case left == 0:
+	if left == 0 {
 		return nil, nil
-	case s.run == s.length:
-		band, err := s.sortBand(min(s.band, left), func(int64, []R) error { return nil })
+	}
+	if s.memory.Bytes == nil {
+		s.allocate()
+	}
+	if s.run == s.length {
+		band := recordsOf[K, R](s.memory.Bytes)[:min(s.band, left)]
+		err := s.sortBand(band, func(int64, []R) error { return nil })
 		return s.firstOfRuns(band), err
 	}
 	if err := s.sortLongLine(); err != nil {
@@ -113,24 +139,36 @@ func (s *sorting[K, R]) firstOfRuns(records []R) []R {
 	return records[:n]
 }
 
+func (s *sorting[K, R]) allocate() {
+	size, spare := sizeOf[K, R](), s.band
+	if s.run == s.length {
+		spare = int64(len(s.sorters)) * s.run
+	}
+	s.memory = source.NewScratch(max(s.band, minMergeRecords) * size)
+	s.spare = source.NewScratch(max(spare, minMergeRecords) * size)
+	// Runs that are merged in one pass may stay in what is left of the memory.
+	if runs := ceilDiv(s.length, s.run); runs > 1 && runs <= s.fanIn() && s.k >= s.run {
+		fitting := 2 * (s.Memory/size - s.band) / s.run
+		stored := min(max(runs-fitting, 0)*s.run, s.length)
+		s.resident = source.NewScratch((s.length - stored) * size)
+	}
+}
+
 func (s *sorting[K, R]) free() {
+	s.resident.Free()
 	s.memory.Free()
 	s.spare.Free()
 }
 
-// sortBand reads the next count keys and sorts each run of them. It calls keep with each run and its place in the band.
-func (s *sorting[K, R]) sortBand(count int64, keep func(start int64, run []R) error) ([]R, error) {
-	if s.memory.Bytes == nil {
-		s.memory = source.NewScratch(max(s.band, minMergeRecords) * sizeOf[K, R]())
-		s.spare = source.NewScratch(max(int64(len(s.sorters))*s.run, minMergeRecords) * sizeOf[K, R]())
-	}
-	band, spare := recordsOf[K, R](s.memory.Bytes)[:count], recordsOf[K, R](s.spare.Bytes)
+// sortBand fills a band with the next keys and sorts each run of them. It calls keep with each run and its place in the band.
+func (s *sorting[K, R]) sortBand(band []R, keep func(start int64, run []R) error) error {
+	count, spare := int64(len(band)), recordsOf[K, R](s.spare.Bytes)
 	if err := s.read(band); err != nil {
-		return nil, err
+		return err
 	}
 	// A task is several runs if they are short.
 	step := max(s.Memory/minRunShare/sizeOf[K, R]()/s.run, 1) * s.run
-	return band, parallel(len(s.sorters), int(ceilDiv(count, step)), func(worker, task int) error {
+	return parallel(len(s.sorters), int(ceilDiv(count, step)), func(worker, task int) error {
 		start, room := int64(task)*step, spare[int64(worker)*s.run:][:s.run]
 		end := min(start+step, count)
 		s.sorters[worker].sortRuns(band[start:end], room, int(s.run), int(s.k))
@@ -169,21 +207,28 @@ func number[K key, R record[K]](records []R, keys []K, index, length int64) {
 	}
 }
 
-// sortLongLine sorts the runs of the next line into the store, and starts to merge them.
+// sortLongLine sorts the runs of the next line into the store and the resident memory, and starts to merge them.
 func (s *sorting[K, R]) sortLongLine() error {
 	size := sizeOf[K, R]()
 	run := min(s.run, s.k)
-	length := s.length/s.run*run + min(s.length%s.run, run)
+	resident := recordsOf[K, R](s.resident.Bytes)
+	stored := s.length - int64(len(resident))
+	length := stored/s.run*run + min(stored%s.run, run)
 	block, err := s.Engine.Store.Allocate(length * size)
 	if err != nil {
 		return err
 	}
 	block.Reserve()
-	for at := int64(0); at < s.length; at += s.band {
+	for at := int64(0); at < stored; at += s.band {
 		keep := func(start int64, runs []R) error {
 			return block.Put(bytesOf[K](s.firstOfRuns(runs)), (at+start)/s.run*run*size)
 		}
-		if _, err := s.sortBand(min(s.band, s.length-at), keep); err != nil {
+		if err := s.sortBand(recordsOf[K, R](s.memory.Bytes)[:min(s.band, stored-at)], keep); err != nil {
+			return err
+		}
+	}
+	for band := range slices.Chunk(resident, int(s.band)) {
+		if err := s.sortBand(band, func(int64, []R) error { return nil }); err != nil {
 			return err
 		}
 	}
@@ -192,7 +237,8 @@ func (s *sorting[K, R]) sortLongLine() error {
 			return err
 		}
 	}
-	s.merging, s.wanted = s.newMerger(block, 0, length, run), s.k
+	s.merging, s.wanted = s.newMerger(block, 0, length, run, resident), s.k
+	s.merging.places = s.places
 	return nil
 }
 
@@ -207,7 +253,7 @@ func (s *sorting[K, R]) mergePass(block *source.Block, length, run, longer int64
 	var m *merger[K, R]
 	for at := int64(0); at < length; {
 		if at%longer == 0 {
-			m = s.newMerger(block, at, min(at+longer, length), run)
+			m = s.newMerger(block, at, min(at+longer, length), run, nil)
 		}
 		records, err := m.next()
 		if err == nil {
