@@ -6,6 +6,9 @@ import (
 	"tensorctl/internal/tensor"
 )
 
+// maxListedShare is the share of a band, as a divisor, up to which positions are stored even if a bitmap would be smaller.
+const maxListedShare = 4
+
 // compressOp gives the positions of the true elements of its input.
 type compressOp struct{}
 
@@ -36,8 +39,29 @@ func (compressOp) needs(n *node, _ window) []tensor.Layout {
 }
 
 func (compressOp) compute(g *Graph, r *result) (stored *source.Tensor, err error) {
+	mask, count := r.inputs[0], r.node.shape[0]
+	if size := indexing.BitmapBytes(mask.shape.Count()); r.bytes() > max(g.bandBytes()/maxListedShare, size) {
+		return packMask(g, r, size)
+	}
 	if stored, r.block, err = g.allocate(&region{dtype: tensor.Int64, shape: r.node.shape}); err != nil {
 		return nil, err
 	}
-	return stored, indexing.Compress(r.block, r.node.shape[0], g.writer(r.inputs[0]))
+	return stored, indexing.Compress(r.block, count, g.writer(mask))
+}
+
+// packMask stores a bit for each element of the mask, from which the positions are worked out as they are read.
+func packMask(g *Graph, r *result, size int64) (*source.Tensor, error) {
+	mask := r.inputs[0]
+	block, err := g.allocateBytes(size)
+	if err != nil {
+		return nil, err
+	}
+	mask.copies = append(mask.copies, block)
+	bitmap, err := indexing.Pack(block, mask.shape.Count(), r.node.shape[0], g.writer(mask))
+	if err != nil {
+		return nil, err
+	}
+	listed := source.Tensor{DType: tensor.Int64, Layout: positions(r.node.shape), Storage: bitmap}
+	listed.Storage, err = g.flatten(mask, listed, false) // which serves a read of part of an element
+	return &listed, err
 }

@@ -87,6 +87,25 @@ func TestTakeAndPutAgreeWithAModel(t *testing.T) {
 	}
 }
 
+func TestNonzeroOfALongMaskWithAGapAgreesWithAModel(t *testing.T) {
+	random := rand.New(rand.NewPCG(19, 2))
+	for trial := range sweep.Size(12, 200) {
+		length := 20_000 + random.Int64N(20_000)
+		mask, gap := make([]byte, length), random.Int64N(length)
+		var want []uint64
+		for i := range length {
+			if (i < gap || i > gap+17_000) && random.IntN(3) >= trial%3 {
+				mask[i], want = 1, append(want, uint64(i))
+			}
+		}
+		g := crampedGraph(t, random)
+		stored := &source.Tensor{DType: tensor.Bool, Layout: tensor.Dense(tensor.Shape{length}, tensor.C), Storage: source.Memory(mask)}
+		if got := g.bytes(g.must(g.Nonzero(g.Source("mask", stored)))); !bytes.Equal(got, encodeWords(tensor.Int64, want)) {
+			t.Fatalf("trial %d: wrong for a length of %d with a gap at %d", trial, length, gap)
+		}
+	}
+}
+
 func TestNonzeroSearchAndAddAtAgreeWithAModel(t *testing.T) {
 	random := rand.New(rand.NewPCG(17, 2))
 	for trial := range sweep.Size(20, 400) {

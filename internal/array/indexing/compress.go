@@ -47,22 +47,32 @@ func (c *compressor) Take(start int64, out [][]byte) (func() error, error) {
 	}, nil
 }
 
-// findTrue lists the positions of a mask's bytes that are not 0, and returns how many those are. It takes 64 as one word of bits.
+// findTrue lists the positions of a mask's bytes that are not 0, and returns how many those are.
 func findTrue(positions []int64, mask []byte, start int64) (n int64) {
+	for at := 0; at < len(mask); at += 64 {
+		n += int64(listBits(positions[n:], trueBits(mask[at:]), start+int64(at)))
+	}
+	return n
+}
+
+// trueBits returns a bit for each of a mask's first 64 bytes, which is set if that is not 0.
+func trueBits(mask []byte) (set uint64) {
 	const lowSeven, gatherTopBits = 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
-	for ; len(mask) > 0; mask, start = mask[64:], start+64 {
-		if len(mask) < 64 {
-			mask = append(make([]byte, 0, 64), mask...)[:64]
-		}
-		var set uint64
-		for i := 0; i < 64; i += 8 {
-			word := binary.LittleEndian.Uint64(mask[i:])
-			set |= (word&lowSeven + lowSeven | word) &^ lowSeven * gatherTopBits >> 56 << i
-		}
-		for ; set != 0; set &= set - 1 {
-			positions[n] = start + int64(bits.TrailingZeros64(set))
-			n++
-		}
+	if len(mask) < 64 {
+		mask = append(make([]byte, 0, 64), mask...)[:64]
+	}
+	for i := 0; i < 64; i += 8 {
+		word := binary.LittleEndian.Uint64(mask[i:])
+		set |= (word&lowSeven + lowSeven | word) &^ lowSeven * gatherTopBits >> 56 << i
+	}
+	return set
+}
+
+// listBits lists the positions of a word's set bits, given that of its lowest bit, and returns how many those are.
+func listBits(positions []int64, set uint64, first int64) (n int) {
+	for ; set != 0; set &= set - 1 {
+		positions[n] = first + int64(bits.TrailingZeros64(set))
+		n++
 	}
 	return n
 }
