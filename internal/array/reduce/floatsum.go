@@ -56,14 +56,23 @@ func (s *floatSum) over(divisor float64) float64 {
 }
 
 func floatSumOver(r *Run, build buildFunc, divisor float64) method {
-	return floatMethod(r, build, floatSums[float32]{}, floatSums[float64]{}, func(words []uint64, parts [][]floatSum) error {
+	parts, areFloat32 := floatParts(r, build)
+	if areFloat32 {
+		return newMethod(r, parts, narrowSums{}, quotients(func(sum *compensated) float64 { return sum.value() / divisor }))
+	}
+	return newMethod(r, parts, wideSums{}, quotients(func(sum *floatSum) float64 { return sum.over(divisor) }))
+}
+
+// quotients returns the finish that interleaves the parts of results.
+func quotients[S compensated | floatSum](quotient func(*S) float64) func(words []uint64, parts [][]S) error {
+	return func(words []uint64, parts [][]S) error {
 		for part, sums := range parts {
 			for i := range sums {
-				words[i*len(parts)+part] = floatWord(sums[i].over(divisor))
+				words[i*len(parts)+part] = floatWord(quotient(&sums[i]))
 			}
 		}
 		return nil
-	})
+	}
 }
 
 // isFloat64 reports whether numbers can be so large or small that their sums leave float64's range.
@@ -78,14 +87,34 @@ func column[X cpu.Float](room *[blockRows]float64, x []X, rows, columns, i int, 
 	return room[:rows]
 }
 
-type floatSums[X cpu.Float] struct{}
+// narrowSums adds float32, of which no sum is large.
+type narrowSums struct{}
 
-func (floatSums[X]) Rounds() bool { return true }
+func (narrowSums) Rounds() bool { return true }
 
-func (floatSums[X]) Fold(s *scratch, into []floatSum, x []X, rows, columns int) {
+func (narrowSums) Fold(s *scratch, into []compensated, x []float32, rows, columns int) {
+	for i, sum := range cpu.BlockSums(s.folds, x, rows, columns) {
+		into[i] = compensated{rounded: sum}
+	}
+}
+
+func (narrowSums) Merge(_ *scratch, into, later []compensated, _, _ int64) {
+	for i, sum := range into {
+		for at := i; at < len(later); at += len(into) {
+			sum = sum.plusSum(later[at])
+		}
+		into[i] = sum
+	}
+}
+
+type wideSums struct{}
+
+func (wideSums) Rounds() bool { return true }
+
+func (wideSums) Fold(s *scratch, into []floatSum, x []float64, rows, columns int) {
 	for i, sum := range cpu.BlockSums(s.folds, x, rows, columns) {
 		into[i].usual, into[i].large = compensated{rounded: sum}, compensated{}
-		if isFloat64[X]() && !(math.Abs(sum) < largeTerm) {
+		if !(math.Abs(sum) < largeTerm) {
 			into[i] = sumOfLarge(column(&s.column, x, rows, columns, i, 1))
 		}
 	}
@@ -106,14 +135,14 @@ func sumOfLarge(block []float64) (s floatSum) {
 	return s
 }
 
-func (floatSums[X]) Merge(_ *scratch, into, later []floatSum, _, _ int64) {
+func (wideSums) Merge(_ *scratch, into, later []floatSum, _, _ int64) {
 	for i := range into {
 		a := &into[i]
 		usual := a.usual
 		for at := i; at < len(later); at += len(into) {
 			b := &later[at]
 			usual = usual.plusSum(b.usual)
-			if isFloat64[X]() && b.large != (compensated{}) {
+			if b.large != (compensated{}) {
 				a.large = a.large.plusSum(b.large)
 			}
 		}

@@ -18,7 +18,7 @@ type number interface{ cpu.Key | cpu.Float }
 
 // state is what has been accumulated of the numbers that go into one result.
 type state interface {
-	floatSum | squareSum | spread | intSum | cpu.Key | extreme | floatProduct | IntProduct
+	compensated | floatSum | squareSum | spread | intSum | cpu.Key | extreme | floatProduct | IntProduct
 }
 
 // fold accumulates numbers into states.

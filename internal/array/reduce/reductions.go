@@ -143,14 +143,19 @@ func newMethod[N number, S state](r *Run, numbers func(*convert.Builder) []kerne
 	}
 }
 
-// floatMethod is newMethod for the parts of elements, as float32 if that holds them. Those
+// floatParts returns the parts of elements, which are float32 if that holds them. Those
 // are summed as float64 all the same, but are half as much to move.
-func floatMethod[S state](r *Run, build buildFunc, narrow fold[float32, S], wide fold[float64, S], finish func([]uint64, [][]S) error) method {
+func floatParts(r *Run, build buildFunc) (parts func(*convert.Builder) []kernel.Value, areFloat32 bool) {
 	dtype := tensor.Promote(r.plan.dtype, tensor.Float32)
-	parts := func(b *convert.Builder) []kernel.Value {
+	return func(b *convert.Builder) []kernel.Value {
 		return b.Cast(build.orStored(r.plan.dtype)(b), dtype, convert.Wrap).Numbers()
-	}
-	if dtype.Part() == tensor.Float32 {
+	}, dtype.Part() == tensor.Float32
+}
+
+// floatMethod is newMethod for the floatParts.
+func floatMethod[S state](r *Run, build buildFunc, narrow fold[float32, S], wide fold[float64, S], finish func([]uint64, [][]S) error) method {
+	parts, areFloat32 := floatParts(r, build)
+	if areFloat32 {
 		return newMethod(r, parts, narrow, finish)
 	}
 	return newMethod(r, parts, wide, finish)
