@@ -14,6 +14,8 @@ import (
 const (
 	// minBatches is the number of batches below which the whole plan stays near enough to the cache.
 	minBatches = 4
+	// maxMappedSources bounds resident memory, since each mapping keeps several MiB.
+	maxMappedSources = 2
 	// maxBatchedNodes bounds the planning that each batch repeats.
 	maxBatchedNodes = 256
 	// maxBatchedReads is how many times the bytes that the whole plan reads its batches may read.
@@ -62,7 +64,7 @@ func isDraw(r *result) bool { return r.tensor == nil && len(r.node.in) == 0 }
 // fits plans every batch, and reports whether they read at most so many bytes in all.
 func (b *batching) fits(g *Graph, budget float64) bool {
 	for i := range b.grid.Len() {
-		p := g.planBatch(b.root, b.grid.Box(i))
+		p := g.planBatch(b.root, b.grid.Box(i), nil)
 		if budget -= p.bytesRead(); budget < 0 {
 			return false
 		}
@@ -78,9 +80,9 @@ func (b *batching) fits(g *Graph, budget float64) bool {
 }
 
 // planBatch returns the plan for one box of a root. It changes nothing that the batches share.
-func (g *Graph) planBatch(root *node, box tensor.Box) *Plan {
+func (g *Graph) planBatch(root *node, box tensor.Box, mapped map[*node]*source.Tensor) *Plan {
 	p := g.newPlanner()
-	p.inBatch = true
+	p.inBatch, p.mapped = true, mapped
 	output := p.newRegion(root, positions(root.shape).Slice(box))
 	return &Plan{graph: g, outputs: []*region{output}, pending: p.visitAll([]*node{root}), final: true, left: 1, inBatch: true}
 }
@@ -151,6 +153,19 @@ func (p *Plan) writeBatches(sink engine.Sink) error {
 		return err
 	}
 
+	mapped := map[*node]*source.Tensor{}
+	for _, r := range p.pending {
+		if r.tensor == nil || !r.tensor.Layout.Contiguous() || len(mapped) == maxMappedSources {
+			continue
+		}
+		// The workers' batches are next to one another.
+		atOnce := min(int64(g.Engine.Threads)*(r.bytes()/b.grid.Len()), g.Engine.Sizes().Band)
+		if mapping := r.tensor.MapIfCheap(atOnce); mapping != nil {
+			defer mapping.Close() //nolint:errcheck // finishing the source tells if the file has shrunk
+			mapped[r.node] = mapping.Tensor(r.tensor.DType)
+		}
+	}
+
 	var workers []*Graph
 	start := func() func(tensor.Box, []byte) error {
 		alone := g.Config
@@ -160,7 +175,7 @@ func (p *Plan) writeBatches(sink engine.Sink) error {
 		worker.subject = g.subject
 		workers = append(workers, worker)
 		return func(box tensor.Box, out []byte) error {
-			return worker.planBatch(b.root, box).Write(0, engine.IntoMemory(out, b.root.dtype), tensor.C)
+			return worker.planBatch(b.root, box, mapped).Write(0, engine.IntoMemory(out, b.root.dtype), tensor.C)
 		}
 	}
 	err := g.Engine.RunBatches(engine.Batches{DType: b.root.dtype, Grid: b.grid, Bytes: b.bytes, Start: start, Finish: p.sources.finish}, sink)

@@ -170,9 +170,11 @@ func (op gatherOp) compute(g *Graph, r *result) (*source.Tensor, error) {
 	}
 	gather := indexing.NewGather(g.Engine, table, picks)
 	if r.isLast {
-		r.mapping = gather.Map(g.idleBytes())
+		if mapping := gather.Map(g.idleBytes()); mapping != nil {
+			r.mappings = append(r.mappings, mapping)
+		}
 	}
-	if r.mapping == nil {
+	if r.mappings == nil {
 		var loaded *source.Block
 		if loaded, err = gather.Load(g.Engine); loaded != nil {
 			r.inputs[0].copies = append(r.inputs[0].copies, loaded)

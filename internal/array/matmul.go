@@ -129,6 +129,11 @@ func (op matMulOp) compute(g *Graph, r *result) (*source.Tensor, error) {
 	if err := source.EachStream(storages, g.Engine.SpoolStream); err != nil {
 		return nil, err
 	}
+	for i, t := range operands {
+		if mapping := t.MapIfCheap(matmul.ReadAtOnce(g.Engine)); mapping != nil {
+			operands[i], r.mappings = mapping.Tensor(t.DType), append(r.mappings, mapping)
+		}
+	}
 	r.runsJobs = true
 	return matmul.Start(g.Engine, g.CPU, matmul.Request{
 		A: operands[0], B: operands[1], Summed: op.summed, DType: r.node.dtype,

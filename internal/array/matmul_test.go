@@ -46,6 +46,10 @@ func randomFactor(random *rand.Rand, dtype tensor.DType, shape tensor.Shape) fac
 	return f
 }
 
+func (f factor) inMemory() *source.Tensor {
+	return &source.Tensor{DType: f.dtype, Layout: tensor.Dense(f.shape, tensor.C), Storage: source.Memory(encodeWords(f.dtype, f.words))}
+}
+
 // stored returns the factor with its axes in a random order, in either byte order, and sometimes in a pipe.
 func (f factor) stored(random *rand.Rand) *source.Tensor {
 	layout := tensor.Layout{Shape: f.shape, Strides: make([]int64, len(f.shape))}
@@ -171,15 +175,14 @@ func TestTallAndBatchedProductsEqualTheModelWhereverTheirReadersTilesEnd(t *test
 		{{700, 1, 260}, {1, 7, 260}},
 		{{150, 7, 1, 20}, {150, 1, 9, 20}},
 		{{5, 100, 1, 17}, {5, 1, 16, 17}},
+		{{25, 1, 12000}, {1, 2, 12000}}, // a task takes this depth in parts
+		{{3, 1, 1500}, {1, 200, 1500}},
 	} {
 		for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float64, tensor.Float16} {
 			limits := engine.Limits{Tile: (512 + random.Int64N(50)) * int64(dtype.Size()), Band: 64 << 10, Workers: 64 << 20}
 			g := newGraph(t, array.Config{Engine: engine.Engine{Threads: 2, Limits: limits}}, 1<<20)
 			a, b := randomFactor(random, dtype, shapes[0]), randomFactor(random, dtype, shapes[1])
-			inOrder := func(f factor) *array.Array {
-				return g.Source("x", &source.Tensor{DType: dtype, Layout: tensor.Dense(f.shape, tensor.C), Storage: source.Memory(encodeWords(dtype, f.words))})
-			}
-			if !bytes.Equal(g.bytes(g.must(g.Contract(inOrder(a), inOrder(b), 1))), modelProduct(a, b)) {
+			if !bytes.Equal(g.bytes(g.must(g.Contract(g.Source("a", a.inMemory()), g.Source("b", b.inMemory()), 1))), modelProduct(a, b)) {
 				t.Errorf("%s of %s differs", dtype, shapes)
 			}
 		}
@@ -195,7 +198,8 @@ func TestALargeProductStreamsAndReadsItsLongOperandOnce(t *testing.T) {
 	q := g.must(g.Convert(g.counted(new(atomic.Int64), queries, 1, depth), tensor.Float64))
 	scores := g.op("neg", g.must(g.Contract(q, g.counted(&read, vectors, depth), 1)))
 	got := tensor.Elements[int64](g.bytes(g.reduce("argmin", scores, 1)))
-	if !slices.Equal(got, slices.Repeat([]int64{vectors - 1}, queries)) || read.Load() != vectors*depth {
+	// A row that two tiles share is read for each.
+	if !slices.Equal(got, slices.Repeat([]int64{vectors - 1}, queries)) || read.Load() > vectors*depth*21/20 {
 		t.Errorf("got %v after reading %d elements", got, read.Load())
 	}
 }

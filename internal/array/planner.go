@@ -80,6 +80,8 @@ type planner struct {
 	spare   int       // see spareUses
 	// inBatch says that other planners share the nodes, and that what is stored stays in the cache.
 	inBatch bool
+	// mapped has the sources that a batch reads where they lie, and so need not store.
+	mapped map[*node]*source.Tensor
 }
 
 type useKey struct {
@@ -176,12 +178,13 @@ func (p *planner) visit(n *node, uses []*use) {
 	}
 	switch op := n.op.(type) {
 	case sourceOp:
-		if p.inBatch {
-			uses = p.readOnce(n, uses)
-		} else {
+		switch {
+		case !p.inBatch:
 			p.sources.read = append(p.sources.read, op.tensor.Storage)
+		case p.mapped[n] == nil:
+			uses = p.readOnce(n, uses)
 		}
-		p.addResult(n, wholeWindow(n.shape), uses).tensor = op.tensor
+		p.addResult(n, wholeWindow(n.shape), uses).tensor = cmp.Or(p.mapped[n], op.tensor)
 	case viewOp:
 		r := p.addResult(n, windowFor(n, uses), uses)
 		r.inputs = []*region{p.newRegion(n.in[0], view{r.window.in(n.shape)}.through(op.layout)[0])}

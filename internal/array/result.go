@@ -26,11 +26,11 @@ type result struct {
 
 	readers int // the uses that are not done with it
 
-	tensor  *source.Tensor  // it has the window's shape
-	block   *source.Block   // if that holds the elements
-	mapping *source.Mapping // of an input, if it reads that through one
-	depth   int             // how many results a read of it goes through
-	tile    int64           // how many of its bytes are worth reading at once, if more than usual
+	tensor   *source.Tensor    // it has the window's shape
+	block    *source.Block     // if that holds the elements
+	mappings []*source.Mapping // of the inputs that it reads through them
+	depth    int               // how many results a read of it goes through
+	tile     int64             // how many of its bytes are worth reading at once, if more than usual
 	// runsJobs marks a stream that runs jobs of its own as it is read.
 	runsJobs bool
 	streams  bool // it or a result that it reads runs jobs, and has not been finished
@@ -61,10 +61,10 @@ func (r *result) release() {
 }
 
 func (r *result) releaseInputs() {
-	if r.mapping != nil {
-		_ = r.mapping.Close() // finishing the source tells if the file has shrunk
-		r.mapping = nil
+	for _, mapping := range r.mappings {
+		_ = mapping.Close() // finishing the source tells if the file has shrunk
 	}
+	r.mappings = nil
 	for _, input := range r.inputs {
 		input.release()
 	}

@@ -17,9 +17,20 @@ type span struct{ start, length int64 }
 // box is a part of the results.
 type box struct{ start, size extent }
 
-func (b box) batch() span   { return span{b.start.batch, b.size.batch} }
-func (b box) rows() span    { return span{b.start.rows, b.size.rows} }
-func (b box) columns() span { return span{b.start.columns, b.size.columns} }
+// The sides of a product.
+const (
+	leftSide = iota
+	rightSide
+)
+
+// slab returns what the box takes from the operand on one side, over a span of the depth.
+func (b box) slab(side int, depth span) slab {
+	lines := span{b.start.rows, b.size.rows}
+	if side == rightSide {
+		lines = span{b.start.columns, b.size.columns}
+	}
+	return slab{{b.start.batch, b.size.batch}, lines, depth}
+}
 
 // boxAt returns the box of at most a size that starts at the position'th result of a whole, in C order.
 func boxAt(position int64, size, whole extent) box {

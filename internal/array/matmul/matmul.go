@@ -4,6 +4,7 @@
 // So it does not depend on how the results are cut up, which happens three times. A band is the results that are
 // handed to the reader at once. A block is the part of a band for which the workers pack both operands, in slabs
 // of its depth. A task is the part of a block that one worker multiplies, tile by tile.
+// An operand of which tasks share nothing is packed by each task instead, or read where it lies.
 // Where the right operand is small, each worker of the reader instead does all of this alone for the results that it reads.
 package matmul
 
@@ -48,17 +49,18 @@ type product struct {
 	arithmetic
 	sizes
 
-	left, right panels
-	workers     []worker
-	band, sums  source.Scratch
-	done        int64 // how many results have been handed over
-	overflows   Overflows
-	progress    float64 // in bytes for each multiplication
+	shared     [2]*packer // of the left and the right operand, unless each worker has its own
+	workers    []worker
+	band, sums source.Scratch
+	done       int64 // how many results have been handed over
+	overflows  Overflows
+	progress   float64 // in bytes for each multiplication
 }
 
 // worker is what one goroutine keeps from task to task.
 type worker struct {
 	index   int
+	own     [2]*packer // of each operand that is not shared
 	reader  source.Reader
 	copier  strided.Copier
 	runners map[*kernel.Program]kernel.Runner
@@ -129,15 +131,17 @@ func (p *product) computeBlock(block, band box) error {
 	tasks := block.grid(p.task)
 	for from := int64(0); from < p.whole.depth; from += p.block.depth {
 		depth := span{from, min(p.block.depth, p.whole.depth-from)}
-		if err := p.pack(&p.left, slab{block.batch(), block.rows(), depth}); err != nil {
-			return err
-		}
-		if err := p.pack(&p.right, slab{block.batch(), block.columns(), depth}); err != nil {
-			return err
+		for side, shared := range p.shared {
+			if shared == nil {
+				continue
+			}
+			if err := shared.pack(block.slab(side, depth), p.parallel); err != nil {
+				return err
+			}
 		}
 		err := p.parallel(tasks.Len(), func(w *worker, i int64) error {
-			t := task{product: p, worker: w, box: tasks.box(i), band: band, depth: depth}
-			return t.run(i)
+			t := task{product: p, worker: w, box: tasks.box(i), band: band}
+			return t.run(i, depth)
 		})
 		if err != nil {
 			return err
@@ -167,6 +171,14 @@ func (p *product) parallel(n int64, do func(w *worker, i int64) error) error {
 	return cmp.Or(errs...)
 }
 
+// alone is parallel on one worker.
+func (w *worker) alone(n int64, do func(w *worker, i int64) error) (err error) {
+	for i := int64(0); i < n && err == nil; i++ {
+		err = do(w, i)
+	}
+	return err
+}
+
 func (p *product) allocate() {
 	p.workers = make([]worker, p.threads)
 	for i := range p.workers {
@@ -174,19 +186,37 @@ func (p *product) allocate() {
 	}
 	p.band = source.NewScratch(p.bandSize.results().Count() * int64(p.DType.Size()))
 	p.sums = source.NewScratch(p.sumsBytes())
-	p.left = newPanels(p.a, p.lane, p.tile.rows, p.block.batch, p.block.rows, p.block.depth)
-	p.right = newPanels(p.b, p.lane, p.tile.columns, p.block.batch, p.block.columns, p.block.depth)
+	for side, usedOnce := range p.usedOnce {
+		if !usedOnce {
+			p.shared[side] = p.newPacker(side, p.block)
+		}
+	}
+}
+
+// newPacker returns one for an operand's part in a block or a task.
+func (p *product) newPacker(side int, part extent) *packer {
+	shape := box{size: part}.slab(side, span{0, part.depth}).shape()
+	if side == leftSide {
+		return newPacker(p.a, p.lane, p.tile.rows, 1, shape)
+	}
+	return newPacker(p.b, p.lane, p.tile.columns, p.tile.columns, shape)
 }
 
 func (p *product) free() {
+	packers := p.shared[:]
 	for _, w := range p.workers {
+		packers = append(packers, w.own[:]...)
 		for _, runner := range w.runners {
 			_ = runner.Close() // on the CPU it cannot fail
 		}
 	}
 	p.workers = nil
-	for _, memory := range []*source.Scratch{&p.band, &p.sums, &p.left.memory, &p.right.memory} {
-		memory.Free()
+	p.band.Free()
+	p.sums.Free()
+	for _, packer := range packers {
+		if packer != nil {
+			packer.memory.Free()
+		}
 	}
 }
 

@@ -21,6 +21,10 @@ const (
 type operand struct {
 	*source.Tensor
 	groups [3]tensor.Layout // with no offset
+	// order lists the groups by the shortest step that each takes through the storage.
+	order []int
+	// strides has one for each group. It is nil if the axes of some group do not act as one.
+	strides []int64
 }
 
 // matrices is a Request as a batch of matrix products whose results, in C order, are the request's in some order.
@@ -72,6 +76,10 @@ func asMatrices(r Request, order tensor.Order) matrices {
 	batch, columns := splitRepeating(batch, left)
 	batch, rows := splitRepeating(batch, right)
 	m.a, m.b = newOperand(left, batch, rows, depth), newOperand(right, batch, columns, depth)
+	// A matrix of contiguous lines needs no packing on the left. With one row, the results keep their order if it goes there.
+	if len(rows) == 0 && m.b.order[0] == depthAxes {
+		m.a, m.b = m.b, m.a
+	}
 	m.whole = extent{m.a.count(batchAxes), m.a.count(lineAxes), m.b.count(lineAxes), m.a.count(depthAxes)}
 	return m
 }
@@ -95,17 +103,37 @@ func newOperand(t *source.Tensor, groups ...[]int) operand {
 			group.Strides = append(group.Strides, t.Layout.Strides[axis])
 		}
 	}
+	o.order, o.strides = o.fastestFirst(), o.mergedStrides()
 	return o
 }
 
+func (o operand) mergedStrides() (strides []int64) {
+	for group, layout := range o.groups {
+		merged, ok := tensor.Dense(tensor.Shape{o.count(group)}, tensor.C).Compose(layout)
+		if !ok {
+			return nil
+		}
+		strides = append(strides, merged.Strides[0])
+	}
+	return strides
+}
+
 func (o operand) count(group int) int64 { return o.groups[group].Shape.Count() }
+
+// inPlace is source.Tensor.InPlace for a slab, whose view has an axis for each group.
+func (o operand) inPlace(s slab, use func(data []byte, view tensor.Layout) error) (used bool, _ error) {
+	if o.strides == nil {
+		return false, nil
+	}
+	view := tensor.Layout{Strides: o.strides, Offset: o.Layout.Offset}.Slice(tensor.Box{Start: tensor.Index{s[0].start, s[1].start, s[2].start}, Shape: s.shape()})
+	return o.InPlace(view, func(data []byte) error { return use(data, view) })
+}
 
 // repeats reports whether all the matrices of the batch are one.
 func (o operand) repeats() bool { return o.groups[batchAxes].Distinct().Shape.Count() == 1 }
 
 func (o operand) bytes() int64 { return o.Layout.Distinct().Shape.Count() * int64(o.DType.Size()) }
 
-// fastestFirst lists the groups by the shortest step that each takes through the storage.
 func (o operand) fastestFirst() []int {
 	shortest := func(group int) int64 {
 		layout := o.groups[group]

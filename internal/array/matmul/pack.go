@@ -12,144 +12,150 @@ import (
 // slab is a part of an operand: a span of each group of its axes.
 type slab [3]span
 
-// panels is a slab as the kernels read it. A panel interleaves as many lines as a tile has, and the last is filled with zeros.
+func (s slab) shape() tensor.Shape { return tensor.Shape{s[0].length, s[1].length, s[2].length} }
+
+// panels is a slab as the kernels read it. A panel is one line, except that those of a tile's right operand interleave several.
 type panels struct {
-	operand
-	holds  slab
-	memory source.Scratch
-
-	lane   tensor.DType
-	toLane *kernel.Program // nil if the operand has that dtype
-	width  int64           // the lines in a panel
-	// These count the elements from one panel to the next, and from one matrix to the next.
-	panelStride, batchStride int64
-}
-
-func newPanels(o operand, lane tensor.DType, width, batch, lines, depth int64) panels {
-	p := panels{operand: o, lane: lane, width: width}
-	if o.DType != lane {
-		p.toLane = conversion(dtypePair{o.DType, lane})
-	}
-	if width > 1 && depth%(2*runLength) == 0 {
-		depth += runLength // or the same run of every panel would fall in the same sets of the cache
-	}
-	p.panelStride = width * depth
-	p.batchStride = lines * depth
-	if o.repeats() {
-		batch, p.batchStride = 1, 0
-	}
-	p.memory = source.NewScratch(batch * lines * depth * int64(lane.Size()))
-	return p
+	holds slab
+	data  []byte
+	size  int64 // of an element
+	width int64 // the lines in a panel
+	// These count the elements to the first panel, from one panel to the next, and from one matrix to the next.
+	first, panelStride, batchStride int64
 }
 
 // offset returns where a step of the depth lies, in the panel that starts with a line. The indexes are the operand's.
 func (p *panels) offset(batch, line, step int64) int64 {
 	panel := (line - p.holds[lineAxes].start) / p.width
-	return (batch-p.holds[batchAxes].start)*p.batchStride + panel*p.panelStride + (step-p.holds[depthAxes].start)*p.width
+	return p.first + (batch-p.holds[batchAxes].start)*p.batchStride + panel*p.panelStride + (step-p.holds[depthAxes].start)*p.width
 }
 
 // matrix returns the rows that start at an offset and follow at a stride, both in elements.
 func (p *panels) matrix(offset, stride int64) cpu.Matrix {
-	size := p.lane.Size()
-	return cpu.Matrix{Data: p.memory.Bytes, First: int(offset) * size, Stride: int(stride) * size}
+	return cpu.Matrix{Data: p.data, First: int(offset * p.size), Stride: int(stride * p.size)}
 }
 
-// pack fills panels with a slab, unless they have it. It cuts pieces that are long in the way that the operand is stored.
-func (p *product) pack(into *panels, s slab) error {
-	if into.repeats() {
+// packer copies slabs of an operand into panels.
+type packer struct {
+	operand
+	panels
+	memory source.Scratch
+	toLane *kernel.Program // nil if the operand has the dtype that the kernels take
+	// tileLines is how many lines a kernel reads at once. A slab is filled up to a multiple of that with zeros.
+	tileLines int64
+}
+
+// newPacker has room for slabs of a shape.
+func newPacker(o operand, lane tensor.DType, tileLines, width int64, shape tensor.Shape) *packer {
+	const pageBytes, cacheLine = 4 << 10, 64
+	batch, lines, depth, size := shape[batchAxes], shape[lineAxes], shape[depthAxes], int64(lane.Size())
+	p := &packer{operand: o, panels: panels{size: size, width: width}, tileLines: tileLines}
+	if o.DType != lane {
+		p.toLane = conversion(dtypePair{o.DType, lane})
+	}
+	// A gap keeps the same run of every panel out of the same sets of the cache.
+	switch {
+	case width > 1 && depth%(2*runLength) == 0:
+		depth += runLength
+	case width == 1 && tileLines > 1 && depth*size%(pageBytes/4) == 0:
+		depth += cacheLine / size
+	}
+	p.panelStride, p.batchStride = width*depth, lines*depth
+	if o.repeats() {
+		batch, p.batchStride = 1, 0
+	}
+	p.memory = source.NewScratch(batch * lines * depth * size)
+	p.data = p.memory.Bytes
+	return p
+}
+
+// pack fills the panels with a slab, unless they have it. It cuts pieces that are
+// long in the way that the operand is stored, and has each run on some worker.
+func (p *packer) pack(s slab, each func(n int64, do func(w *worker, i int64) error) error) error {
+	if p.repeats() {
 		s[batchAxes] = span{0, 1}
 	}
-	if into.holds == s {
+	if p.holds == s {
 		return nil
 	}
-	into.holds = s
-	pieces := tensor.Grid{Shape: s.shape(), Block: tensor.Shape{1, into.width, 1}}
-	order := into.fastestFirst()
-	for _, group := range order {
-		multiples := pieceBytes / int64(into.lane.Size()) / pieces.Block.Count()
+	p.holds = s
+	pieces := tensor.Grid{Shape: s.shape(), Block: tensor.Shape{1, p.tileLines, 1}}
+	for _, group := range p.order {
+		multiples := pieceBytes / p.size / pieces.Block.Count()
 		pieces.Block[group] *= min(multiples, parts(s[group].length, pieces.Block[group]))
 	}
-	return p.parallel(pieces.Len(), func(w *worker, i int64) error {
+	return each(pieces.Len(), func(w *worker, i int64) error {
 		part, piece := pieces.Box(i), s
 		for group := range piece {
 			piece[group] = span{s[group].start + part.Start[group], part.Shape[group]}
 		}
-		return w.packPiece(into, piece, order)
+		return p.packPiece(w, piece)
 	})
 }
 
-func (s slab) shape() tensor.Shape { return tensor.Shape{s[0].length, s[1].length, s[2].length} }
-
-func (w *worker) packPiece(into *panels, piece slab, fastestFirst []int) (err error) {
+func (p *packer) packPiece(w *worker, piece slab) (err error) {
 	shape := piece.shape()
 	to := tensor.Layout{
-		Strides: []int64{into.batchStride, into.panelStride, into.width, 1},
-		Offset:  into.offset(piece[batchAxes].start, piece[lineAxes].start, piece[depthAxes].start),
+		Strides: []int64{p.batchStride, p.panelStride, p.width, 1},
+		Offset:  p.offset(piece[batchAxes].start, piece[lineAxes].start, piece[depthAxes].start),
 	}
-	if into.width == 1 && into.toLane == nil {
-		return w.read(into.operand, piece, into.memory.Bytes, to, []int{depthAxes, lineAxes, batchAxes})
+	interleave := func(elements []byte, from tensor.Layout) {
+		to.Shape = tensor.Shape{shape[batchAxes], shape[lineAxes] / p.width, shape[depthAxes], p.width}
+		steps := from.Strides
+		from.Shape, from.Strides = to.Shape, []int64{steps[batchAxes], steps[lineAxes] * p.width, steps[depthAxes], steps[lineAxes]}
+		w.copier.Copy(int(p.size), p.data, to, elements, from)
 	}
-
-	// The piece is first read as it lies, with whole panels.
-	shape[lineAxes] = roundUp(shape[lineAxes], into.width)
-	staged := tensor.Layout{Strides: make([]int64, len(shape))}
-	count := int64(1)
-	for _, group := range fastestFirst {
-		staged.Strides[group] = count
-		count *= shape[group]
-	}
-	elements := resize(&w.stored, count*int64(into.DType.Size()))
-	if shape[lineAxes] != piece[lineAxes].length {
-		clear(elements)
-	}
-	if err := w.read(into.operand, piece, elements, staged, fastestFirst); err != nil {
-		return err
-	}
-	if into.toLane != nil {
-		if elements, err = w.convert(into.toLane, count, elements, into.lane.Size()); err != nil {
+	if p.toLane == nil && shape[lineAxes]%p.tileLines == 0 {
+		if p.width == 1 {
+			return w.read(p.operand, piece, p.data, to, []int{depthAxes, lineAxes, batchAxes})
+		}
+		inPlace, err := p.inPlace(piece, func(elements []byte, view tensor.Layout) error {
+			interleave(elements, view)
+			return nil
+		})
+		if inPlace {
 			return err
 		}
 	}
-	to.Shape = tensor.Shape{shape[batchAxes], shape[lineAxes] / into.width, shape[depthAxes], into.width}
-	steps := staged.Strides
-	from := tensor.Layout{Shape: to.Shape, Strides: []int64{steps[batchAxes], steps[lineAxes] * into.width, steps[depthAxes], steps[lineAxes]}}
-	switch {
-	case into.width%interleaved != 0 || steps[depthAxes] != 1 || shape[depthAxes] < longLine:
-		w.copier.Copy(into.lane.Size(), into.memory.Bytes, to, elements, from)
-	case into.lane == tensor.Float32:
-		interleave(tensor.Elements[uint32](into.memory.Bytes), to, tensor.Elements[uint32](elements), from)
-	default:
-		interleave(tensor.Elements[uint64](into.memory.Bytes), to, tensor.Elements[uint64](elements), from)
+
+	// The piece is first read in the order in which it is stored, with whole tiles.
+	shape[lineAxes] = roundUp(shape[lineAxes], p.tileLines)
+	staged := tensor.Layout{Strides: make([]int64, len(shape))}
+	count := int64(1)
+	for _, group := range p.order {
+		staged.Strides[group] = count
+		count *= shape[group]
 	}
+	elements := resize(&w.stored, count*int64(p.DType.Size()))
+	if shape[lineAxes] != piece[lineAxes].length {
+		clear(elements)
+	}
+	if err := w.read(p.operand, piece, elements, staged, p.order); err != nil {
+		return err
+	}
+	if p.toLane != nil {
+		if elements, err = w.convert(p.toLane, count, elements, int(p.size)); err != nil {
+			return err
+		}
+	}
+	interleave(elements, staged)
 	return nil
 }
 
-const (
-	// interleaved divides the rows of a tile. Vectors cannot transpose so many lines at once.
-	interleaved = 6
-	// longLine is the length from which it pays to start a loop for each panel.
-	longLine = 16
-)
-
-// interleave copies lines that are each in one piece to their panels. The layouts have the axes that packPiece gives them.
-func interleave[T uint32 | uint64](dst []T, to tensor.Layout, src []T, from tensor.Layout) {
-	depth, width, next := to.Shape[2], to.Shape[3], from.Strides[3]
-	for batch := range to.Shape[0] {
-		for panel := range to.Shape[1] {
-			for line := int64(0); line < width; line += interleaved {
-				lines := src[batch*from.Strides[0]+panel*from.Strides[1]+line*next:]
-				interleaveLines(dst[to.Offset+batch*to.Strides[0]+panel*to.Strides[1]+line:], int(width), lines, int(next), int(depth))
-			}
+// lend calls use with a slab, which one worker packs unless the kernels can read it where it lies.
+func (p *packer) lend(w *worker, s slab, use func(*panels) error) error {
+	if p.width == 1 && p.toLane == nil && s[lineAxes].length%p.tileLines == 0 && p.strides != nil && p.strides[depthAxes] == 1 {
+		inPlace, err := p.inPlace(s, func(data []byte, view tensor.Layout) error {
+			return use(&panels{s, data, p.size, 1, view.Offset, view.Strides[lineAxes], view.Strides[batchAxes]})
+		})
+		if inPlace {
+			return err
 		}
 	}
-}
-
-func interleaveLines[T uint32 | uint64](dst []T, width int, src []T, next, depth int) {
-	a, b, c, d, e, f := src[:depth], src[next:][:depth], src[2*next:][:depth], src[3*next:][:depth], src[4*next:][:depth], src[5*next:][:depth]
-	for k, x := range a {
-		step := (*[interleaved]T)(dst[k*width:])
-		step[0], step[1], step[2], step[3], step[4], step[5] = x, b[k], c[k], d[k], e[k], f[k]
+	if err := p.pack(s, w.alone); err != nil {
+		return err
 	}
+	return use(&p.panels)
 }
 
 // read copies a slab of an operand to dst, where each group has the stride that to gives it, in the order of fastestFirst.

@@ -27,7 +27,7 @@ func newSeparate(p *product, memory int64) *separate {
 	model.Threads, model.Progress = 1, new(engine.Progress)
 	model.chooseSizes(memory / maxSeparate)
 	whole, tile := p.whole, p.Sizes().Tile/int64(p.DType.Size())
-	left, right := p.a.fastestFirst()[0], p.b.fastestFirst()[0]
+	left, right := p.a.order[0], p.b.order[0]
 	switch {
 	case p.DType.Kind() == tensor.Integer: // overflows are counted in order
 	case p.shape.Count() < minTilesPerWorker*int64(p.Threads)*tile:

@@ -12,37 +12,67 @@ type task struct {
 	*product
 	*worker
 	box, band box
-	depth     span
+
+	// These are the part of the depth that is being multiplied.
+	depth       span
+	left, right *panels
 
 	// The sums have whole tiles, so there may be more of them than the box has results.
 	sums   []byte
 	places tensor.Layout
 }
 
-// run does the index'th task of a block.
-func (t *task) run(index int64) error {
+// run does the index'th task of a block, over a span of the depth.
+func (t *task) run(index int64, depth span) error {
 	if t.oneSlab() {
 		index = int64(t.index)
 	}
 	size := t.box.size
 	t.places = tensor.Dense(tensor.Shape{size.batch, roundUp(size.rows, t.tile.rows), roundUp(size.columns, t.tile.columns)}, tensor.C)
 	t.sums = t.product.sums.Bytes[index*t.task.results().Count()*t.sumSize:][:t.places.Shape.Count()*t.sumSize]
-	if t.direct {
-		t.setTiles()
-		return nil
-	}
-	if t.depth.start == 0 {
+	if depth.start == 0 && !t.direct {
 		clear(t.sums)
 	}
-	if t.tile.columns > 1 {
-		t.multiply(t.loops.AddTiles, t.sums, t.places)
-	} else {
-		t.addDots()
+	end := depth.start + depth.length
+	for from := depth.start; from < end; from += t.task.depth {
+		t.depth = span{from, min(t.task.depth, end-from)}
+		err := t.withPanels(leftSide, func(left *panels) error {
+			return t.withPanels(rightSide, func(right *panels) error {
+				t.left, t.right = left, right
+				t.compute()
+				return nil
+			})
+		})
+		if err != nil {
+			return err
+		}
 	}
-	if t.depth.start+t.depth.length < t.whole.depth {
+	if t.direct || end < t.whole.depth {
 		return nil
 	}
 	return t.finish()
+}
+
+// withPanels calls use with panels that hold the task's slab of one operand.
+func (t *task) withPanels(side int, use func(*panels) error) error {
+	if shared := t.shared[side]; shared != nil {
+		return use(&shared.panels)
+	}
+	if t.own[side] == nil {
+		t.own[side] = t.newPacker(side, t.task)
+	}
+	return t.own[side].lend(t.worker, t.box.slab(side, t.depth), use)
+}
+
+func (t *task) compute() {
+	switch {
+	case t.direct:
+		t.setTiles()
+	case t.kernel != nil:
+		t.multiply(t.kernel.Add, t.sums, t.places)
+	default:
+		t.addDots()
+	}
 }
 
 // inBand returns where the band has the task's results.
@@ -73,10 +103,10 @@ func (t *task) multiply(kernel func(down, across, depth int, a, b, c cpu.Matrix)
 // setTiles goes straight to the band, unless some tiles reach past the task's results.
 func (t *task) setTiles() {
 	if t.places.Shape.Count() == t.box.size.results().Count() {
-		t.multiply(t.loops.SetTiles, t.product.band.Bytes, t.inBand())
+		t.multiply(t.kernel.Set, t.product.band.Bytes, t.inBand())
 		return
 	}
-	t.multiply(t.loops.SetTiles, t.sums, t.places)
+	t.multiply(t.kernel.Set, t.sums, t.places)
 	t.putInBand(t.sums)
 }
 

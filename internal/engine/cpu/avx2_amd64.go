@@ -17,6 +17,8 @@ var avx2Loops = map[string]kernel.Loop{
 	"and_i64":               andI64AVX2,
 	"andnot_i32":            andnotI32AVX2,
 	"andnot_i64":            andnotI64AVX2,
+	"atleast_f64":           atleastF64AVX2,
+	"atmost_f64":            atmostF64AVX2,
 	"ceil_f32":              ceilF32AVX2,
 	"ceil_f64":              ceilF64AVX2,
 	"div_f32":               divF32AVX2,
@@ -207,8 +209,14 @@ var avx2Loops = map[string]kernel.Loop{
 }
 
 var avx2Products = map[int]*Products{
-	4: {Rows: 6, Columns: 16, size: 4, set: setTileF32AVX2, add: addTileF32AVX2, dots: dotsF32AVX2},
-	8: {Rows: 6, Columns: 8, size: 8, set: setTileF64AVX2, add: addTileF64AVX2, dots: dotsF64AVX2},
+	4: {size: 4, dots: dotsF32AVX2, Tiles: []Tile{
+		{Rows: 6, Columns: 16, Instructions: 20, size: 4, set: setTile6x16F32AVX2, add: addTile6x16F32AVX2},
+		{Rows: 12, Columns: 8, Instructions: 25, size: 4, set: setTile12x8F32AVX2, add: addTile12x8F32AVX2},
+	}},
+	8: {size: 8, dots: dotsF64AVX2, Tiles: []Tile{
+		{Rows: 6, Columns: 8, Instructions: 20, size: 8, set: setTile6x8F64AVX2, add: addTile6x8F64AVX2},
+		{Rows: 12, Columns: 4, Instructions: 25, size: 8, set: setTile12x4F64AVX2, add: addTile12x4F64AVX2},
+	}},
 }
 
 var avx2Sorts = map[int]*sortLoops{
@@ -261,6 +269,8 @@ func andI32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func andI64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func andnotI32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func andnotI64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func atleastF64AVX2(n int, dst, a, b, c unsafe.Pointer)
+func atmostF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func ceilF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func ceilF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func divF32AVX2(n int, dst, a, b, c unsafe.Pointer)
@@ -448,11 +458,15 @@ func minimumF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func minimumF64AVX2(n int, dst, a, b, c unsafe.Pointer)
 func maximumF32AVX2(n int, dst, a, b, c unsafe.Pointer)
 func maximumF64AVX2(n int, dst, a, b, c unsafe.Pointer)
-func setTileF32AVX2(depth int, a, b, c *byte, stride int)
-func addTileF32AVX2(depth int, a, b, c *byte, stride int)
+func setTile6x16F32AVX2(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile6x16F32AVX2(depth int, a *byte, aStride int, b, c *byte, stride int)
+func setTile12x8F32AVX2(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile12x8F32AVX2(depth int, a *byte, aStride int, b, c *byte, stride int)
 func dotsF32AVX2(n, depth int, a *byte, aStep int, b *byte, bStep int, sums *byte, sumStep int)
-func setTileF64AVX2(depth int, a, b, c *byte, stride int)
-func addTileF64AVX2(depth int, a, b, c *byte, stride int)
+func setTile6x8F64AVX2(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile6x8F64AVX2(depth int, a *byte, aStride int, b, c *byte, stride int)
+func setTile12x4F64AVX2(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile12x4F64AVX2(depth int, a *byte, aStride int, b, c *byte, stride int)
 func dotsF64AVX2(n, depth int, a *byte, aStep int, b *byte, bStep int, sums *byte, sumStep int)
 func partition32AVX2(dst, src unsafe.Pointer, n, rotation int, pivot uint64) int
 func network32x16AVX2(dst, src unsafe.Pointer, n, rotation int)

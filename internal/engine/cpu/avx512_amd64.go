@@ -17,6 +17,8 @@ var avx512Loops = map[string]kernel.Loop{
 	"and_i64":               andI64AVX512,
 	"andnot_i32":            andnotI32AVX512,
 	"andnot_i64":            andnotI64AVX512,
+	"atleast_f64":           atleastF64AVX512,
+	"atmost_f64":            atmostF64AVX512,
 	"ceil_f32":              ceilF32AVX512,
 	"ceil_f64":              ceilF64AVX512,
 	"div_f32":               divF32AVX512,
@@ -201,8 +203,14 @@ var avx512Loops = map[string]kernel.Loop{
 }
 
 var avx512Products = map[int]*Products{
-	4: {Rows: 12, Columns: 32, size: 4, set: setTileF32AVX512, add: addTileF32AVX512, dots: dotsF32AVX512},
-	8: {Rows: 12, Columns: 16, size: 8, set: setTileF64AVX512, add: addTileF64AVX512, dots: dotsF64AVX512},
+	4: {size: 4, dots: dotsF32AVX512, Tiles: []Tile{
+		{Rows: 6, Columns: 64, Instructions: 34, size: 4, set: setTile6x64F32AVX512, add: addTile6x64F32AVX512},
+		{Rows: 12, Columns: 16, Instructions: 25, size: 4, set: setTile12x16F32AVX512, add: addTile12x16F32AVX512},
+	}},
+	8: {size: 8, dots: dotsF64AVX512, Tiles: []Tile{
+		{Rows: 6, Columns: 32, Instructions: 34, size: 8, set: setTile6x32F64AVX512, add: addTile6x32F64AVX512},
+		{Rows: 12, Columns: 8, Instructions: 25, size: 8, set: setTile12x8F64AVX512, add: addTile12x8F64AVX512},
+	}},
 }
 
 var avx512Sorts = map[int]*sortLoops{
@@ -218,6 +226,8 @@ func andI32AVX512(n int, dst, a, b, c unsafe.Pointer)
 func andI64AVX512(n int, dst, a, b, c unsafe.Pointer)
 func andnotI32AVX512(n int, dst, a, b, c unsafe.Pointer)
 func andnotI64AVX512(n int, dst, a, b, c unsafe.Pointer)
+func atleastF64AVX512(n int, dst, a, b, c unsafe.Pointer)
+func atmostF64AVX512(n int, dst, a, b, c unsafe.Pointer)
 func ceilF32AVX512(n int, dst, a, b, c unsafe.Pointer)
 func ceilF64AVX512(n int, dst, a, b, c unsafe.Pointer)
 func divF32AVX512(n int, dst, a, b, c unsafe.Pointer)
@@ -399,11 +409,15 @@ func minimumF32AVX512(n int, dst, a, b, c unsafe.Pointer)
 func minimumF64AVX512(n int, dst, a, b, c unsafe.Pointer)
 func maximumF32AVX512(n int, dst, a, b, c unsafe.Pointer)
 func maximumF64AVX512(n int, dst, a, b, c unsafe.Pointer)
-func setTileF32AVX512(depth int, a, b, c *byte, stride int)
-func addTileF32AVX512(depth int, a, b, c *byte, stride int)
+func setTile6x64F32AVX512(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile6x64F32AVX512(depth int, a *byte, aStride int, b, c *byte, stride int)
+func setTile12x16F32AVX512(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile12x16F32AVX512(depth int, a *byte, aStride int, b, c *byte, stride int)
 func dotsF32AVX512(n, depth int, a *byte, aStep int, b *byte, bStep int, sums *byte, sumStep int)
-func setTileF64AVX512(depth int, a, b, c *byte, stride int)
-func addTileF64AVX512(depth int, a, b, c *byte, stride int)
+func setTile6x32F64AVX512(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile6x32F64AVX512(depth int, a *byte, aStride int, b, c *byte, stride int)
+func setTile12x8F64AVX512(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile12x8F64AVX512(depth int, a *byte, aStride int, b, c *byte, stride int)
 func dotsF64AVX512(n, depth int, a *byte, aStep int, b *byte, bStep int, sums *byte, sumStep int)
 func partition32AVX512(dst, src unsafe.Pointer, n, rotation int, pivot uint64) int
 func network32x32AVX512(dst, src unsafe.Pointer, n, rotation int)

@@ -99,27 +99,29 @@ func testProducts[X cpu.Float](t *testing.T, p *cpu.Products, size int) {
 			numbers[i] = X(math.Ldexp(random.NormFloat64(), random.IntN(20)))
 		}
 	}
-	for depth := 1; depth <= 13; depth++ {
-		a, b := end(left, depth*p.Rows*size), end(right, depth*p.Columns*size)
-		line := func(panel []byte, i int) (m cpu.Matrix) {
-			for step := range slices.Chunk(panel, len(panel)/depth) {
-				m.Data = append(m.Data, step[i*size:][:size]...)
+	for depth := 1; depth <= 16; depth++ {
+		for _, p := range p.Tiles {
+			a, b := cpu.Matrix{Data: end(left, depth*p.Rows*size), Stride: depth * size}, end(right, depth*p.Columns*size)
+			line := func(panel []byte, i int) (m cpu.Matrix) {
+				for step := range slices.Chunk(panel, len(panel)/depth) {
+					m.Data = append(m.Data, step[i*size:][:size]...)
+				}
+				return m
 			}
-			return m
-		}
-		runs := make([]byte, 8*p.Rows*p.Columns)
-		for i := range p.Rows * p.Columns {
-			portable.Dots(1, depth, line(a, i/p.Columns), line(b, i%p.Columns), cpu.Matrix{Data: runs[8*i:]})
-		}
-		tile, sums := end(results, len(runs)/8*size), end(results, len(runs))
-		p.SetTiles(1, 1, depth, cpu.Matrix{Data: a}, cpu.Matrix{Data: b}, cpu.Matrix{Data: tile, Stride: p.Columns * size})
-		if !slices.EqualFunc(tensor.Elements[X](tile), tensor.Elements[float64](runs), func(x X, run float64) bool { return float64(x) == run }) {
-			t.Fatalf("size %d, depth %d: SetTile is wrong", size, depth)
-		}
-		copy(sums, runs)
-		p.AddTiles(1, 1, depth, cpu.Matrix{Data: a}, cpu.Matrix{Data: b}, cpu.Matrix{Data: sums, Stride: p.Columns * 8})
-		if !slices.EqualFunc(tensor.Elements[float64](sums), tensor.Elements[float64](runs), func(sum, run float64) bool { return sum == 2*run }) {
-			t.Fatalf("size %d, depth %d: AddTile is wrong", size, depth)
+			runs := make([]byte, 8*p.Rows*p.Columns)
+			for i := range p.Rows * p.Columns {
+				portable.Dots(1, depth, cpu.Matrix{Data: a.Row(i/p.Columns, depth*size)}, line(b, i%p.Columns), cpu.Matrix{Data: runs[8*i:]})
+			}
+			tile, sums := end(results, len(runs)/8*size), end(results, len(runs))
+			p.Set(1, 1, depth, a, cpu.Matrix{Data: b}, cpu.Matrix{Data: tile, Stride: p.Columns * size})
+			if !slices.EqualFunc(tensor.Elements[X](tile), tensor.Elements[float64](runs), func(x X, run float64) bool { return float64(x) == run }) {
+				t.Fatalf("size %d, %d rows, depth %d: Set is wrong", size, p.Rows, depth)
+			}
+			copy(sums, runs)
+			p.Add(1, 1, depth, a, cpu.Matrix{Data: b}, cpu.Matrix{Data: sums, Stride: p.Columns * 8})
+			if !slices.EqualFunc(tensor.Elements[float64](sums), tensor.Elements[float64](runs), func(sum, run float64) bool { return sum == 2*run }) {
+				t.Fatalf("size %d, %d rows, depth %d: Add is wrong", size, p.Rows, depth)
+			}
 		}
 
 		for n := 1; n <= 9; n++ {

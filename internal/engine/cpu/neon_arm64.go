@@ -17,6 +17,8 @@ var neonLoops = map[string]kernel.Loop{
 	"and_i64":               andI64NEON,
 	"andnot_i32":            andnotI32NEON,
 	"andnot_i64":            andnotI64NEON,
+	"atleast_f64":           atleastF64NEON,
+	"atmost_f64":            atmostF64NEON,
 	"ceil_f32":              ceilF32NEON,
 	"ceil_f64":              ceilF64NEON,
 	"div_f32":               divF32NEON,
@@ -207,8 +209,14 @@ var neonLoops = map[string]kernel.Loop{
 }
 
 var neonProducts = map[int]*Products{
-	4: {Rows: 12, Columns: 8, size: 4, set: setTileF32NEON, add: addTileF32NEON, dots: dotsF32NEON},
-	8: {Rows: 12, Columns: 4, size: 8, set: setTileF64NEON, add: addTileF64NEON, dots: dotsF64NEON},
+	4: {size: 4, dots: dotsF32NEON, Tiles: []Tile{
+		{Rows: 6, Columns: 16, Instructions: 34, size: 4, set: setTile6x16F32NEON, add: addTile6x16F32NEON},
+		{Rows: 12, Columns: 4, Instructions: 25, size: 4, set: setTile12x4F32NEON, add: addTile12x4F32NEON},
+	}},
+	8: {size: 8, dots: dotsF64NEON, Tiles: []Tile{
+		{Rows: 6, Columns: 8, Instructions: 34, size: 8, set: setTile6x8F64NEON, add: addTile6x8F64NEON},
+		{Rows: 12, Columns: 2, Instructions: 25, size: 8, set: setTile12x2F64NEON, add: addTile12x2F64NEON},
+	}},
 }
 
 var neonFolds = map[string]foldLoop{
@@ -256,6 +264,8 @@ func andI32NEON(n int, dst, a, b, c unsafe.Pointer)
 func andI64NEON(n int, dst, a, b, c unsafe.Pointer)
 func andnotI32NEON(n int, dst, a, b, c unsafe.Pointer)
 func andnotI64NEON(n int, dst, a, b, c unsafe.Pointer)
+func atleastF64NEON(n int, dst, a, b, c unsafe.Pointer)
+func atmostF64NEON(n int, dst, a, b, c unsafe.Pointer)
 func ceilF32NEON(n int, dst, a, b, c unsafe.Pointer)
 func ceilF64NEON(n int, dst, a, b, c unsafe.Pointer)
 func divF32NEON(n int, dst, a, b, c unsafe.Pointer)
@@ -443,11 +453,15 @@ func minimumF32NEON(n int, dst, a, b, c unsafe.Pointer)
 func minimumF64NEON(n int, dst, a, b, c unsafe.Pointer)
 func maximumF32NEON(n int, dst, a, b, c unsafe.Pointer)
 func maximumF64NEON(n int, dst, a, b, c unsafe.Pointer)
-func setTileF32NEON(depth int, a, b, c *byte, stride int)
-func addTileF32NEON(depth int, a, b, c *byte, stride int)
+func setTile6x16F32NEON(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile6x16F32NEON(depth int, a *byte, aStride int, b, c *byte, stride int)
+func setTile12x4F32NEON(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile12x4F32NEON(depth int, a *byte, aStride int, b, c *byte, stride int)
 func dotsF32NEON(n, depth int, a *byte, aStep int, b *byte, bStep int, sums *byte, sumStep int)
-func setTileF64NEON(depth int, a, b, c *byte, stride int)
-func addTileF64NEON(depth int, a, b, c *byte, stride int)
+func setTile6x8F64NEON(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile6x8F64NEON(depth int, a *byte, aStride int, b, c *byte, stride int)
+func setTile12x2F64NEON(depth int, a *byte, aStride int, b, c *byte, stride int)
+func addTile12x2F64NEON(depth int, a *byte, aStride int, b, c *byte, stride int)
 func dotsF64NEON(n, depth int, a *byte, aStep int, b *byte, bStep int, sums *byte, sumStep int)
 func sumNEON(into, origin, mean, x, y unsafe.Pointer, steps, stride int)
 func sumByFoursNEON(into, origin, mean, x, y unsafe.Pointer, steps, stride int)

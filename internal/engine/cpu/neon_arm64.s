@@ -170,6 +170,56 @@ trip:
 	BGT trip
 	RET
 
+TEXT ·atleastF64NEON(SB), NOSPLIT|NOFRAME, $0-40
+	MOVD n+0(FP), R0
+	MOVD dst+8(FP), R1
+	MOVD a+16(FP), R2
+	MOVD b+24(FP), R3
+
+trip:
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0xacc11464 // ldp q4, q5, [x3], #32
+	WORD $0xacc11c66 // ldp q6, q7, [x3], #32
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6e601c88 // bsl v8.16b, v4.16b, v0.16b
+	WORD $0x6ee1e4a0 // fcmgt v0.2d, v5.2d, v1.2d
+	WORD $0x6e611ca0 // bsl v0.16b, v5.16b, v1.16b
+	WORD $0x6ee2e4c1 // fcmgt v1.2d, v6.2d, v2.2d
+	WORD $0x6e621cc1 // bsl v1.16b, v6.16b, v2.16b
+	WORD $0x6ee3e4e2 // fcmgt v2.2d, v7.2d, v3.2d
+	WORD $0x6e631ce2 // bsl v2.16b, v7.16b, v3.16b
+	WORD $0xac810028 // stp q8, q0, [x1], #32
+	WORD $0xac810821 // stp q1, q2, [x1], #32
+	SUBS $8, R0
+	BGT trip
+	RET
+
+TEXT ·atmostF64NEON(SB), NOSPLIT|NOFRAME, $0-40
+	MOVD n+0(FP), R0
+	MOVD dst+8(FP), R1
+	MOVD a+16(FP), R2
+	MOVD b+24(FP), R3
+
+trip:
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0xacc11464 // ldp q4, q5, [x3], #32
+	WORD $0xacc11c66 // ldp q6, q7, [x3], #32
+	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
+	WORD $0x6e601c88 // bsl v8.16b, v4.16b, v0.16b
+	WORD $0x6ee5e420 // fcmgt v0.2d, v1.2d, v5.2d
+	WORD $0x6e611ca0 // bsl v0.16b, v5.16b, v1.16b
+	WORD $0x6ee6e441 // fcmgt v1.2d, v2.2d, v6.2d
+	WORD $0x6e621cc1 // bsl v1.16b, v6.16b, v2.16b
+	WORD $0x6ee7e462 // fcmgt v2.2d, v3.2d, v7.2d
+	WORD $0x6e631ce2 // bsl v2.16b, v7.16b, v3.16b
+	WORD $0xac810028 // stp q8, q0, [x1], #32
+	WORD $0xac810821 // stp q1, q2, [x1], #32
+	SUBS $8, R0
+	BGT trip
+	RET
+
 TEXT ·ceilF32NEON(SB), NOSPLIT|NOFRAME, $0-40
 	MOVD n+0(FP), R0
 	MOVD dst+8(FP), R1
@@ -3908,18 +3958,18 @@ trip:
 	BGT trip
 	RET
 
-DATA expF32NEONConstants<>+0(SB)/8, $0x4069000000000000
-DATA expF32NEONConstants<>+8(SB)/8, $0x4069000000000000
-DATA expF32NEONConstants<>+16(SB)/8, $0xc069000000000000
-DATA expF32NEONConstants<>+24(SB)/8, $0xc069000000000000
-DATA expF32NEONConstants<>+32(SB)/8, $0x3eb63b2d95bbbb7b
-DATA expF32NEONConstants<>+40(SB)/8, $0x3eb63b2d95bbbb7b
-DATA expF32NEONConstants<>+48(SB)/8, $0x3ef00a583431b57f
-DATA expF32NEONConstants<>+56(SB)/8, $0x3ef00a583431b57f
-DATA expF32NEONConstants<>+64(SB)/8, $0x3ff71547652b82fe
-DATA expF32NEONConstants<>+72(SB)/8, $0x3ff71547652b82fe
-DATA expF32NEONConstants<>+80(SB)/8, $0x43380000000003ff
-DATA expF32NEONConstants<>+88(SB)/8, $0x43380000000003ff
+DATA expF32NEONConstants<>+0(SB)/8, $0x3eb63b2d95bbbb7b
+DATA expF32NEONConstants<>+8(SB)/8, $0x3eb63b2d95bbbb7b
+DATA expF32NEONConstants<>+16(SB)/8, $0x3ef00a583431b57f
+DATA expF32NEONConstants<>+24(SB)/8, $0x3ef00a583431b57f
+DATA expF32NEONConstants<>+32(SB)/8, $0x3ff71547652b82fe
+DATA expF32NEONConstants<>+40(SB)/8, $0x3ff71547652b82fe
+DATA expF32NEONConstants<>+48(SB)/8, $0x4069000000000000
+DATA expF32NEONConstants<>+56(SB)/8, $0x4069000000000000
+DATA expF32NEONConstants<>+64(SB)/8, $0x43380000000003ff
+DATA expF32NEONConstants<>+72(SB)/8, $0x43380000000003ff
+DATA expF32NEONConstants<>+80(SB)/8, $0xc069000000000000
+DATA expF32NEONConstants<>+88(SB)/8, $0xc069000000000000
 DATA expF32NEONConstants<>+96(SB)/8, $0x3f24308c716e9f29
 DATA expF32NEONConstants<>+104(SB)/8, $0x3f24308c716e9f29
 DATA expF32NEONConstants<>+112(SB)/8, $0x3f55d879eaaa2653
@@ -3953,62 +4003,62 @@ trip:
 	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
 	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
 	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
-	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
-	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
-	WORD $0x6e64dd29 // fmul v9.2d, v9.2d, v4.2d
-	WORD $0x6ee6e42a // fcmgt v10.2d, v1.2d, v6.2d
-	WORD $0x6ee7e42b // fcmgt v11.2d, v1.2d, v7.2d
-	WORD $0x6ee8e42c // fcmgt v12.2d, v1.2d, v8.2d
-	WORD $0x6ee9e42d // fcmgt v13.2d, v1.2d, v9.2d
-	WORD $0x6eaa1c26 // bit v6.16b, v1.16b, v10.16b
-	WORD $0x6eab1c27 // bit v7.16b, v1.16b, v11.16b
-	WORD $0x6eac1c28 // bit v8.16b, v1.16b, v12.16b
-	WORD $0x6ead1c29 // bit v9.16b, v1.16b, v13.16b
-	WORD $0x6ee0e4ca // fcmgt v10.2d, v6.2d, v0.2d
-	WORD $0x6ee0e4eb // fcmgt v11.2d, v7.2d, v0.2d
-	WORD $0x6ee0e50c // fcmgt v12.2d, v8.2d, v0.2d
-	WORD $0x6ee0e52d // fcmgt v13.2d, v9.2d, v0.2d
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x6eab1c07 // bit v7.16b, v0.16b, v11.16b
-	WORD $0x6eac1c08 // bit v8.16b, v0.16b, v12.16b
-	WORD $0x6ead1c09 // bit v9.16b, v0.16b, v13.16b
-	WORD $0x4e6188ca // frintn v10.2d, v6.2d
-	WORD $0x4e6188eb // frintn v11.2d, v7.2d
-	WORD $0x4e61890c // frintn v12.2d, v8.2d
-	WORD $0x4e61892d // frintn v13.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
-	WORD $0x4e65d54a // fadd v10.2d, v10.2d, v5.2d
-	WORD $0x4e65d56b // fadd v11.2d, v11.2d, v5.2d
-	WORD $0x4e65d58c // fadd v12.2d, v12.2d, v5.2d
-	WORD $0x4e65d5ad // fadd v13.2d, v13.2d, v5.2d
-	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
+	WORD $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
+	WORD $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
+	WORD $0x6e62dd08 // fmul v8.2d, v8.2d, v2.2d
+	WORD $0x6e62dd29 // fmul v9.2d, v9.2d, v2.2d
+	WORD $0x6ee6e4aa // fcmgt v10.2d, v5.2d, v6.2d
+	WORD $0x6e661caa // bsl v10.16b, v5.16b, v6.16b
+	WORD $0x6ee7e4a6 // fcmgt v6.2d, v5.2d, v7.2d
+	WORD $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
+	WORD $0x6ee8e4a7 // fcmgt v7.2d, v5.2d, v8.2d
+	WORD $0x6e681ca7 // bsl v7.16b, v5.16b, v8.16b
+	WORD $0x6ee9e4a8 // fcmgt v8.2d, v5.2d, v9.2d
+	WORD $0x6e691ca8 // bsl v8.16b, v5.16b, v9.16b
+	WORD $0x6ee3e549 // fcmgt v9.2d, v10.2d, v3.2d
+	WORD $0x6e6a1c69 // bsl v9.16b, v3.16b, v10.16b
+	WORD $0x6ee3e4ca // fcmgt v10.2d, v6.2d, v3.2d
+	WORD $0x6e661c6a // bsl v10.16b, v3.16b, v6.16b
+	WORD $0x6ee3e4e6 // fcmgt v6.2d, v7.2d, v3.2d
+	WORD $0x6e671c66 // bsl v6.16b, v3.16b, v7.16b
+	WORD $0x6ee3e507 // fcmgt v7.2d, v8.2d, v3.2d
+	WORD $0x6e681c67 // bsl v7.16b, v3.16b, v8.16b
+	WORD $0x4e618928 // frintn v8.2d, v9.2d
+	WORD $0x4e61894b // frintn v11.2d, v10.2d
+	WORD $0x4e6188cc // frintn v12.2d, v6.2d
+	WORD $0x4e6188ed // frintn v13.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	WORD $0x4eecd4c6 // fsub v6.2d, v6.2d, v12.2d
+	WORD $0x4eedd4e7 // fsub v7.2d, v7.2d, v13.2d
+	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
+	WORD $0x4e64d56b // fadd v11.2d, v11.2d, v4.2d
+	WORD $0x4e64d58c // fadd v12.2d, v12.2d, v4.2d
+	WORD $0x4e64d5ad // fadd v13.2d, v13.2d, v4.2d
+	WORD $0x4f745508 // shl v8.2d, v8.2d, #52
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
-	WORD $0x6e66dcce // fmul v14.2d, v6.2d, v6.2d
-	WORD $0x6e67dcef // fmul v15.2d, v7.2d, v7.2d
-	WORD $0x6e68dd10 // fmul v16.2d, v8.2d, v8.2d
-	WORD $0x6e69dd31 // fmul v17.2d, v9.2d, v9.2d
+	WORD $0x6e69dd2e // fmul v14.2d, v9.2d, v9.2d
+	WORD $0x6e6add4f // fmul v15.2d, v10.2d, v10.2d
+	WORD $0x6e66dcd0 // fmul v16.2d, v6.2d, v6.2d
+	WORD $0x6e67dcf1 // fmul v17.2d, v7.2d, v7.2d
 	WORD $0x3dc01872 // ldr q18, [x3, #96]
-	WORD $0x4e6ecc52 // fmla v18.2d, v2.2d, v14.2d
+	WORD $0x4e6ecc12 // fmla v18.2d, v0.2d, v14.2d
 	WORD $0x3dc01873 // ldr q19, [x3, #96]
-	WORD $0x4e6fcc53 // fmla v19.2d, v2.2d, v15.2d
+	WORD $0x4e6fcc13 // fmla v19.2d, v0.2d, v15.2d
 	WORD $0x3dc01874 // ldr q20, [x3, #96]
-	WORD $0x4e70cc54 // fmla v20.2d, v2.2d, v16.2d
+	WORD $0x4e70cc14 // fmla v20.2d, v0.2d, v16.2d
 	WORD $0x3dc01875 // ldr q21, [x3, #96]
-	WORD $0x4e71cc55 // fmla v21.2d, v2.2d, v17.2d
+	WORD $0x4e71cc15 // fmla v21.2d, v0.2d, v17.2d
 	WORD $0x3dc01c76 // ldr q22, [x3, #112]
-	WORD $0x4e6ecc76 // fmla v22.2d, v3.2d, v14.2d
+	WORD $0x4e6ecc36 // fmla v22.2d, v1.2d, v14.2d
 	WORD $0x3dc01c77 // ldr q23, [x3, #112]
-	WORD $0x4e6fcc77 // fmla v23.2d, v3.2d, v15.2d
+	WORD $0x4e6fcc37 // fmla v23.2d, v1.2d, v15.2d
 	WORD $0x3dc01c78 // ldr q24, [x3, #112]
-	WORD $0x4e70cc78 // fmla v24.2d, v3.2d, v16.2d
+	WORD $0x4e70cc38 // fmla v24.2d, v1.2d, v16.2d
 	WORD $0x3dc01c79 // ldr q25, [x3, #112]
-	WORD $0x4e71cc79 // fmla v25.2d, v3.2d, v17.2d
+	WORD $0x4e71cc39 // fmla v25.2d, v1.2d, v17.2d
 	WORD $0x3dc0207a // ldr q26, [x3, #128]
 	WORD $0x4e6ece5a // fmla v26.2d, v18.2d, v14.2d
 	WORD $0x3dc02072 // ldr q18, [x3, #128]
@@ -4041,19 +4091,19 @@ trip:
 	WORD $0x4e70ceef // fmla v15.2d, v23.2d, v16.2d
 	WORD $0x3dc02c70 // ldr q16, [x3, #176]
 	WORD $0x4e71cf10 // fmla v16.2d, v24.2d, v17.2d
-	WORD $0x4e66cf34 // fmla v20.2d, v25.2d, v6.2d
-	WORD $0x4e67cf4e // fmla v14.2d, v26.2d, v7.2d
-	WORD $0x4e68ce4f // fmla v15.2d, v18.2d, v8.2d
-	WORD $0x4e69ce70 // fmla v16.2d, v19.2d, v9.2d
-	WORD $0x6e74dcc6 // fmul v6.2d, v6.2d, v20.2d
-	WORD $0x6e6edce7 // fmul v7.2d, v7.2d, v14.2d
-	WORD $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
-	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	WORD $0x4e6accca // fmla v10.2d, v6.2d, v10.2d
-	WORD $0x4e6bcceb // fmla v11.2d, v7.2d, v11.2d
-	WORD $0x4e6ccd0c // fmla v12.2d, v8.2d, v12.2d
-	WORD $0x4e6dcd2d // fmla v13.2d, v9.2d, v13.2d
-	WORD $0x0e616946 // fcvtn v6.2s, v10.2d
+	WORD $0x4e69cf34 // fmla v20.2d, v25.2d, v9.2d
+	WORD $0x4e6acf4e // fmla v14.2d, v26.2d, v10.2d
+	WORD $0x4e66ce4f // fmla v15.2d, v18.2d, v6.2d
+	WORD $0x4e67ce70 // fmla v16.2d, v19.2d, v7.2d
+	WORD $0x6e74dd29 // fmul v9.2d, v9.2d, v20.2d
+	WORD $0x6e6edd4a // fmul v10.2d, v10.2d, v14.2d
+	WORD $0x6e6fdcc6 // fmul v6.2d, v6.2d, v15.2d
+	WORD $0x6e70dce7 // fmul v7.2d, v7.2d, v16.2d
+	WORD $0x4e68cd28 // fmla v8.2d, v9.2d, v8.2d
+	WORD $0x4e6bcd4b // fmla v11.2d, v10.2d, v11.2d
+	WORD $0x4e6ccccc // fmla v12.2d, v6.2d, v12.2d
+	WORD $0x4e6dcced // fmla v13.2d, v7.2d, v13.2d
+	WORD $0x0e616906 // fcvtn v6.2s, v8.2d
 	WORD $0x0e616967 // fcvtn v7.2s, v11.2d
 	WORD $0x0e616988 // fcvtn v8.2s, v12.2d
 	WORD $0x0e6169a9 // fcvtn v9.2s, v13.2d
@@ -4391,22 +4441,22 @@ trip:
 	BGT trip
 	RET
 
-DATA expm1F32NEONConstants<>+0(SB)/8, $0x4069000000000000
-DATA expm1F32NEONConstants<>+8(SB)/8, $0x4069000000000000
-DATA expm1F32NEONConstants<>+16(SB)/8, $0x8000000000000000
-DATA expm1F32NEONConstants<>+24(SB)/8, $0x8000000000000000
-DATA expm1F32NEONConstants<>+32(SB)/8, $0xc069000000000000
-DATA expm1F32NEONConstants<>+40(SB)/8, $0xc069000000000000
-DATA expm1F32NEONConstants<>+48(SB)/8, $0x3eb63b2d95bbbb7b
-DATA expm1F32NEONConstants<>+56(SB)/8, $0x3eb63b2d95bbbb7b
-DATA expm1F32NEONConstants<>+64(SB)/8, $0x3ef00a583431b57f
-DATA expm1F32NEONConstants<>+72(SB)/8, $0x3ef00a583431b57f
-DATA expm1F32NEONConstants<>+80(SB)/8, $0x3ff0000000000000
-DATA expm1F32NEONConstants<>+88(SB)/8, $0x3ff0000000000000
-DATA expm1F32NEONConstants<>+96(SB)/8, $0x3ff71547652b82fe
-DATA expm1F32NEONConstants<>+104(SB)/8, $0x3ff71547652b82fe
-DATA expm1F32NEONConstants<>+112(SB)/8, $0x43380000000003ff
-DATA expm1F32NEONConstants<>+120(SB)/8, $0x43380000000003ff
+DATA expm1F32NEONConstants<>+0(SB)/8, $0x8000000000000000
+DATA expm1F32NEONConstants<>+8(SB)/8, $0x8000000000000000
+DATA expm1F32NEONConstants<>+16(SB)/8, $0x3eb63b2d95bbbb7b
+DATA expm1F32NEONConstants<>+24(SB)/8, $0x3eb63b2d95bbbb7b
+DATA expm1F32NEONConstants<>+32(SB)/8, $0x3ef00a583431b57f
+DATA expm1F32NEONConstants<>+40(SB)/8, $0x3ef00a583431b57f
+DATA expm1F32NEONConstants<>+48(SB)/8, $0x3ff0000000000000
+DATA expm1F32NEONConstants<>+56(SB)/8, $0x3ff0000000000000
+DATA expm1F32NEONConstants<>+64(SB)/8, $0x3ff71547652b82fe
+DATA expm1F32NEONConstants<>+72(SB)/8, $0x3ff71547652b82fe
+DATA expm1F32NEONConstants<>+80(SB)/8, $0x4069000000000000
+DATA expm1F32NEONConstants<>+88(SB)/8, $0x4069000000000000
+DATA expm1F32NEONConstants<>+96(SB)/8, $0x43380000000003ff
+DATA expm1F32NEONConstants<>+104(SB)/8, $0x43380000000003ff
+DATA expm1F32NEONConstants<>+112(SB)/8, $0xc069000000000000
+DATA expm1F32NEONConstants<>+120(SB)/8, $0xc069000000000000
 DATA expm1F32NEONConstants<>+128(SB)/8, $0x3f24308c716e9f29
 DATA expm1F32NEONConstants<>+136(SB)/8, $0x3f24308c716e9f29
 DATA expm1F32NEONConstants<>+144(SB)/8, $0x3f55d879eaaa2653
@@ -4441,63 +4491,63 @@ trip:
 	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
 	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
 	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
-	WORD $0x6e66dceb // fmul v11.2d, v7.2d, v6.2d
-	WORD $0x6e66dd0c // fmul v12.2d, v8.2d, v6.2d
-	WORD $0x6e66dd2d // fmul v13.2d, v9.2d, v6.2d
-	WORD $0x6e66dd4e // fmul v14.2d, v10.2d, v6.2d
-	WORD $0x6eebe44f // fcmgt v15.2d, v2.2d, v11.2d
-	WORD $0x6eece450 // fcmgt v16.2d, v2.2d, v12.2d
-	WORD $0x6eede451 // fcmgt v17.2d, v2.2d, v13.2d
-	WORD $0x6eeee452 // fcmgt v18.2d, v2.2d, v14.2d
-	WORD $0x6eaf1c4b // bit v11.16b, v2.16b, v15.16b
-	WORD $0x6eb01c4c // bit v12.16b, v2.16b, v16.16b
-	WORD $0x6eb11c4d // bit v13.16b, v2.16b, v17.16b
-	WORD $0x6eb21c4e // bit v14.16b, v2.16b, v18.16b
-	WORD $0x6ee0e56f // fcmgt v15.2d, v11.2d, v0.2d
-	WORD $0x6ee0e590 // fcmgt v16.2d, v12.2d, v0.2d
-	WORD $0x6ee0e5b1 // fcmgt v17.2d, v13.2d, v0.2d
-	WORD $0x6ee0e5d2 // fcmgt v18.2d, v14.2d, v0.2d
-	WORD $0x6eaf1c0b // bit v11.16b, v0.16b, v15.16b
-	WORD $0x6eb01c0c // bit v12.16b, v0.16b, v16.16b
-	WORD $0x6eb11c0d // bit v13.16b, v0.16b, v17.16b
-	WORD $0x6eb21c0e // bit v14.16b, v0.16b, v18.16b
-	WORD $0x4e61896f // frintn v15.2d, v11.2d
-	WORD $0x4e618990 // frintn v16.2d, v12.2d
-	WORD $0x4e6189b1 // frintn v17.2d, v13.2d
-	WORD $0x4e6189d2 // frintn v18.2d, v14.2d
-	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
-	WORD $0x4ef0d58c // fsub v12.2d, v12.2d, v16.2d
-	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
-	WORD $0x4ef2d5ce // fsub v14.2d, v14.2d, v18.2d
-	WORD $0x3dc01c73 // ldr q19, [x3, #112]
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
-	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
-	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
-	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x6e64dceb // fmul v11.2d, v7.2d, v4.2d
+	WORD $0x6e64dd0c // fmul v12.2d, v8.2d, v4.2d
+	WORD $0x6e64dd2d // fmul v13.2d, v9.2d, v4.2d
+	WORD $0x6e64dd4e // fmul v14.2d, v10.2d, v4.2d
+	WORD $0x3dc01c6f // ldr q15, [x3, #112]
+	WORD $0x6eebe5f0 // fcmgt v16.2d, v15.2d, v11.2d
+	WORD $0x6e6b1df0 // bsl v16.16b, v15.16b, v11.16b
+	WORD $0x6eece5eb // fcmgt v11.2d, v15.2d, v12.2d
+	WORD $0x6e6c1deb // bsl v11.16b, v15.16b, v12.16b
+	WORD $0x6eede5ec // fcmgt v12.2d, v15.2d, v13.2d
+	WORD $0x6e6d1dec // bsl v12.16b, v15.16b, v13.16b
+	WORD $0x6eeee5ed // fcmgt v13.2d, v15.2d, v14.2d
+	WORD $0x6e6e1ded // bsl v13.16b, v15.16b, v14.16b
+	WORD $0x6ee5e60e // fcmgt v14.2d, v16.2d, v5.2d
+	WORD $0x6e701cae // bsl v14.16b, v5.16b, v16.16b
+	WORD $0x6ee5e56f // fcmgt v15.2d, v11.2d, v5.2d
+	WORD $0x6e6b1caf // bsl v15.16b, v5.16b, v11.16b
+	WORD $0x6ee5e58b // fcmgt v11.2d, v12.2d, v5.2d
+	WORD $0x6e6c1cab // bsl v11.16b, v5.16b, v12.16b
+	WORD $0x6ee5e5ac // fcmgt v12.2d, v13.2d, v5.2d
+	WORD $0x6e6d1cac // bsl v12.16b, v5.16b, v13.16b
+	WORD $0x4e6189cd // frintn v13.2d, v14.2d
+	WORD $0x4e6189f0 // frintn v16.2d, v15.2d
+	WORD $0x4e618971 // frintn v17.2d, v11.2d
+	WORD $0x4e618992 // frintn v18.2d, v12.2d
+	WORD $0x4eedd5ce // fsub v14.2d, v14.2d, v13.2d
+	WORD $0x4ef0d5ef // fsub v15.2d, v15.2d, v16.2d
+	WORD $0x4ef1d56b // fsub v11.2d, v11.2d, v17.2d
+	WORD $0x4ef2d58c // fsub v12.2d, v12.2d, v18.2d
+	WORD $0x4e66d5ad // fadd v13.2d, v13.2d, v6.2d
+	WORD $0x4e66d610 // fadd v16.2d, v16.2d, v6.2d
+	WORD $0x4e66d631 // fadd v17.2d, v17.2d, v6.2d
+	WORD $0x4e66d652 // fadd v18.2d, v18.2d, v6.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
 	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
 	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD $0x6e6bdd73 // fmul v19.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd94 // fmul v20.2d, v12.2d, v12.2d
-	WORD $0x6e6dddb5 // fmul v21.2d, v13.2d, v13.2d
-	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
+	WORD $0x6e6eddd3 // fmul v19.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf4 // fmul v20.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd75 // fmul v21.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd96 // fmul v22.2d, v12.2d, v12.2d
 	WORD $0x3dc02077 // ldr q23, [x3, #128]
-	WORD $0x4e73cc77 // fmla v23.2d, v3.2d, v19.2d
+	WORD $0x4e73cc37 // fmla v23.2d, v1.2d, v19.2d
 	WORD $0x3dc02078 // ldr q24, [x3, #128]
-	WORD $0x4e74cc78 // fmla v24.2d, v3.2d, v20.2d
+	WORD $0x4e74cc38 // fmla v24.2d, v1.2d, v20.2d
 	WORD $0x3dc02079 // ldr q25, [x3, #128]
-	WORD $0x4e75cc79 // fmla v25.2d, v3.2d, v21.2d
+	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
 	WORD $0x3dc0207a // ldr q26, [x3, #128]
-	WORD $0x4e76cc7a // fmla v26.2d, v3.2d, v22.2d
+	WORD $0x4e76cc3a // fmla v26.2d, v1.2d, v22.2d
 	WORD $0x3dc0247b // ldr q27, [x3, #144]
-	WORD $0x4e73cc9b // fmla v27.2d, v4.2d, v19.2d
+	WORD $0x4e73cc5b // fmla v27.2d, v2.2d, v19.2d
 	WORD $0x3dc0247c // ldr q28, [x3, #144]
-	WORD $0x4e74cc9c // fmla v28.2d, v4.2d, v20.2d
+	WORD $0x4e74cc5c // fmla v28.2d, v2.2d, v20.2d
 	WORD $0x3dc0247d // ldr q29, [x3, #144]
-	WORD $0x4e75cc9d // fmla v29.2d, v4.2d, v21.2d
+	WORD $0x4e75cc5d // fmla v29.2d, v2.2d, v21.2d
 	WORD $0x3dc0247e // ldr q30, [x3, #144]
-	WORD $0x4e76cc9e // fmla v30.2d, v4.2d, v22.2d
+	WORD $0x4e76cc5e // fmla v30.2d, v2.2d, v22.2d
 	WORD $0x3dc0287f // ldr q31, [x3, #160]
 	WORD $0x4e73ceff // fmla v31.2d, v23.2d, v19.2d
 	WORD $0x3dc02877 // ldr q23, [x3, #160]
@@ -4530,30 +4580,30 @@ trip:
 	WORD $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
 	WORD $0x3dc03475 // ldr q21, [x3, #208]
 	WORD $0x4e76cfb5 // fmla v21.2d, v29.2d, v22.2d
-	WORD $0x4e6bcfd9 // fmla v25.2d, v30.2d, v11.2d
-	WORD $0x4e6ccff3 // fmla v19.2d, v31.2d, v12.2d
-	WORD $0x4e6dcef4 // fmla v20.2d, v23.2d, v13.2d
-	WORD $0x4e6ecf15 // fmla v21.2d, v24.2d, v14.2d
-	WORD $0x6e79dd6b // fmul v11.2d, v11.2d, v25.2d
-	WORD $0x6e73dd8c // fmul v12.2d, v12.2d, v19.2d
-	WORD $0x6e74ddad // fmul v13.2d, v13.2d, v20.2d
-	WORD $0x6e75ddce // fmul v14.2d, v14.2d, v21.2d
-	WORD $0x4ee5d5f3 // fsub v19.2d, v15.2d, v5.2d
-	WORD $0x4ee5d614 // fsub v20.2d, v16.2d, v5.2d
-	WORD $0x4ee5d635 // fsub v21.2d, v17.2d, v5.2d
-	WORD $0x4ee5d656 // fsub v22.2d, v18.2d, v5.2d
-	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
-	WORD $0x4e70cd94 // fmla v20.2d, v12.2d, v16.2d
-	WORD $0x4e71cdb5 // fmla v21.2d, v13.2d, v17.2d
-	WORD $0x4e72cdd6 // fmla v22.2d, v14.2d, v18.2d
-	WORD $0x4e611e6b // bic v11.16b, v19.16b, v1.16b
-	WORD $0x4e611e8c // bic v12.16b, v20.16b, v1.16b
-	WORD $0x4e611ead // bic v13.16b, v21.16b, v1.16b
-	WORD $0x4e611ece // bic v14.16b, v22.16b, v1.16b
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
-	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x4e6ecfd9 // fmla v25.2d, v30.2d, v14.2d
+	WORD $0x4e6fcff3 // fmla v19.2d, v31.2d, v15.2d
+	WORD $0x4e6bcef4 // fmla v20.2d, v23.2d, v11.2d
+	WORD $0x4e6ccf15 // fmla v21.2d, v24.2d, v12.2d
+	WORD $0x6e79ddce // fmul v14.2d, v14.2d, v25.2d
+	WORD $0x6e73ddef // fmul v15.2d, v15.2d, v19.2d
+	WORD $0x6e74dd6b // fmul v11.2d, v11.2d, v20.2d
+	WORD $0x6e75dd8c // fmul v12.2d, v12.2d, v21.2d
+	WORD $0x4ee3d5b3 // fsub v19.2d, v13.2d, v3.2d
+	WORD $0x4ee3d614 // fsub v20.2d, v16.2d, v3.2d
+	WORD $0x4ee3d635 // fsub v21.2d, v17.2d, v3.2d
+	WORD $0x4ee3d656 // fsub v22.2d, v18.2d, v3.2d
+	WORD $0x4e6dcdd3 // fmla v19.2d, v14.2d, v13.2d
+	WORD $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	WORD $0x4e71cd75 // fmla v21.2d, v11.2d, v17.2d
+	WORD $0x4e72cd96 // fmla v22.2d, v12.2d, v18.2d
+	WORD $0x4e601e6b // bic v11.16b, v19.16b, v0.16b
+	WORD $0x4e601e8c // bic v12.16b, v20.16b, v0.16b
+	WORD $0x4e601ead // bic v13.16b, v21.16b, v0.16b
+	WORD $0x4e601ece // bic v14.16b, v22.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
 	WORD $0x4ea71d67 // orr v7.16b, v11.16b, v7.16b
 	WORD $0x4ea81d88 // orr v8.16b, v12.16b, v8.16b
 	WORD $0x4ea91da9 // orr v9.16b, v13.16b, v9.16b
@@ -4576,22 +4626,22 @@ DATA expm1F64NEONConstants<>+32(SB)/8, $0x43380000000003ff
 DATA expm1F64NEONConstants<>+40(SB)/8, $0x43380000000003ff
 DATA expm1F64NEONConstants<>+48(SB)/8, $0x3fe0000000000000
 DATA expm1F64NEONConstants<>+56(SB)/8, $0x3fe0000000000000
-DATA expm1F64NEONConstants<>+64(SB)/8, $0x4087700000000000
-DATA expm1F64NEONConstants<>+72(SB)/8, $0x4087700000000000
-DATA expm1F64NEONConstants<>+80(SB)/8, $0x408ff00000000000
-DATA expm1F64NEONConstants<>+88(SB)/8, $0x408ff00000000000
-DATA expm1F64NEONConstants<>+96(SB)/8, $0xc044000000000000
-DATA expm1F64NEONConstants<>+104(SB)/8, $0xc044000000000000
-DATA expm1F64NEONConstants<>+112(SB)/8, $0x3e21f7f2613da7fa
-DATA expm1F64NEONConstants<>+120(SB)/8, $0x3e21f7f2613da7fa
-DATA expm1F64NEONConstants<>+128(SB)/8, $0x3e5af4de76a90952
-DATA expm1F64NEONConstants<>+136(SB)/8, $0x3e5af4de76a90952
-DATA expm1F64NEONConstants<>+144(SB)/8, $0x3ff71547652b82fe
-DATA expm1F64NEONConstants<>+152(SB)/8, $0x3ff71547652b82fe
-DATA expm1F64NEONConstants<>+160(SB)/8, $0xbc7abc9e3b39803f
-DATA expm1F64NEONConstants<>+168(SB)/8, $0xbc7abc9e3b39803f
-DATA expm1F64NEONConstants<>+176(SB)/8, $0xbfe62e42fefa39ef
-DATA expm1F64NEONConstants<>+184(SB)/8, $0xbfe62e42fefa39ef
+DATA expm1F64NEONConstants<>+64(SB)/8, $0x3e21f7f2613da7fa
+DATA expm1F64NEONConstants<>+72(SB)/8, $0x3e21f7f2613da7fa
+DATA expm1F64NEONConstants<>+80(SB)/8, $0x3e5af4de76a90952
+DATA expm1F64NEONConstants<>+88(SB)/8, $0x3e5af4de76a90952
+DATA expm1F64NEONConstants<>+96(SB)/8, $0x3ff71547652b82fe
+DATA expm1F64NEONConstants<>+104(SB)/8, $0x3ff71547652b82fe
+DATA expm1F64NEONConstants<>+112(SB)/8, $0x4087700000000000
+DATA expm1F64NEONConstants<>+120(SB)/8, $0x4087700000000000
+DATA expm1F64NEONConstants<>+128(SB)/8, $0x408ff00000000000
+DATA expm1F64NEONConstants<>+136(SB)/8, $0x408ff00000000000
+DATA expm1F64NEONConstants<>+144(SB)/8, $0xbc7abc9e3b39803f
+DATA expm1F64NEONConstants<>+152(SB)/8, $0xbc7abc9e3b39803f
+DATA expm1F64NEONConstants<>+160(SB)/8, $0xbfe62e42fefa39ef
+DATA expm1F64NEONConstants<>+168(SB)/8, $0xbfe62e42fefa39ef
+DATA expm1F64NEONConstants<>+176(SB)/8, $0xc044000000000000
+DATA expm1F64NEONConstants<>+184(SB)/8, $0xc044000000000000
 DATA expm1F64NEONConstants<>+192(SB)/8, $0x3e927e4d41a20dbf
 DATA expm1F64NEONConstants<>+200(SB)/8, $0x3e927e4d41a20dbf
 DATA expm1F64NEONConstants<>+208(SB)/8, $0x3ec71de023288d0b
@@ -4632,40 +4682,40 @@ TEXT ·expm1F64NEON(SB), NOSPLIT|NOFRAME, $0-40
 
 trip:
 	WORD $0xacc1344c // ldp q12, q13, [x2], #32
-	WORD $0x6eece4ce // fcmgt v14.2d, v6.2d, v12.2d
-	WORD $0x6eede4cf // fcmgt v15.2d, v6.2d, v13.2d
-	WORD $0x6e6c1cce // bsl v14.16b, v6.16b, v12.16b
-	WORD $0x6e6d1ccf // bsl v15.16b, v6.16b, v13.16b
-	WORD $0x6ee4e5d0 // fcmgt v16.2d, v14.2d, v4.2d
-	WORD $0x6ee4e5f1 // fcmgt v17.2d, v15.2d, v4.2d
-	WORD $0x6eb01c8e // bit v14.16b, v4.16b, v16.16b
-	WORD $0x6eb11c8f // bit v15.16b, v4.16b, v17.16b
-	WORD $0x6e69ddd0 // fmul v16.2d, v14.2d, v9.2d
-	WORD $0x6e69ddf1 // fmul v17.2d, v15.2d, v9.2d
-	WORD $0x4e618a10 // frintn v16.2d, v16.2d
+	WORD $0x6eece56e // fcmgt v14.2d, v11.2d, v12.2d
+	WORD $0x6e6c1d6e // bsl v14.16b, v11.16b, v12.16b
+	WORD $0x6eede56f // fcmgt v15.2d, v11.2d, v13.2d
+	WORD $0x6e6d1d6f // bsl v15.16b, v11.16b, v13.16b
+	WORD $0x6ee7e5d0 // fcmgt v16.2d, v14.2d, v7.2d
+	WORD $0x6e6e1cf0 // bsl v16.16b, v7.16b, v14.16b
+	WORD $0x6ee7e5ee // fcmgt v14.2d, v15.2d, v7.2d
+	WORD $0x6e6f1cee // bsl v14.16b, v7.16b, v15.16b
+	WORD $0x6e66de0f // fmul v15.2d, v16.2d, v6.2d
+	WORD $0x6e66ddd1 // fmul v17.2d, v14.2d, v6.2d
+	WORD $0x4e6189ef // frintn v15.2d, v15.2d
 	WORD $0x4e618a31 // frintn v17.2d, v17.2d
-	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
-	WORD $0x4e6bce2f // fmla v15.2d, v17.2d, v11.2d
+	WORD $0x4e6acdf0 // fmla v16.2d, v15.2d, v10.2d
+	WORD $0x4e6ace2e // fmla v14.2d, v17.2d, v10.2d
 	WORD $0x6f00e412 // movi v18.2d, #0
-	WORD $0x4e6ace12 // fmla v18.2d, v16.2d, v10.2d
+	WORD $0x4e69cdf2 // fmla v18.2d, v15.2d, v9.2d
 	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
-	WORD $0x4e72d5d4 // fadd v20.2d, v14.2d, v18.2d
-	WORD $0x4e73d5f5 // fadd v21.2d, v15.2d, v19.2d
-	WORD $0x4ef4d5ce // fsub v14.2d, v14.2d, v20.2d
-	WORD $0x4ef5d5ef // fsub v15.2d, v15.2d, v21.2d
-	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
+	WORD $0x4e72d614 // fadd v20.2d, v16.2d, v18.2d
+	WORD $0x4e73d5d5 // fadd v21.2d, v14.2d, v19.2d
+	WORD $0x4ef4d610 // fsub v16.2d, v16.2d, v20.2d
+	WORD $0x4ef5d5ce // fsub v14.2d, v14.2d, v21.2d
+	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x6e74de92 // fmul v18.2d, v20.2d, v20.2d
 	WORD $0x6e75deb3 // fmul v19.2d, v21.2d, v21.2d
 	WORD $0x3dc03076 // ldr q22, [x3, #192]
-	WORD $0x4e72ccf6 // fmla v22.2d, v7.2d, v18.2d
+	WORD $0x4e72cc96 // fmla v22.2d, v4.2d, v18.2d
 	WORD $0x3dc03077 // ldr q23, [x3, #192]
-	WORD $0x4e73ccf7 // fmla v23.2d, v7.2d, v19.2d
+	WORD $0x4e73cc97 // fmla v23.2d, v4.2d, v19.2d
 	WORD $0x3dc03478 // ldr q24, [x3, #208]
-	WORD $0x4e72cd18 // fmla v24.2d, v8.2d, v18.2d
+	WORD $0x4e72ccb8 // fmla v24.2d, v5.2d, v18.2d
 	WORD $0x3dc03479 // ldr q25, [x3, #208]
-	WORD $0x4e73cd19 // fmla v25.2d, v8.2d, v19.2d
+	WORD $0x4e73ccb9 // fmla v25.2d, v5.2d, v19.2d
 	WORD $0x3dc0387a // ldr q26, [x3, #224]
 	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
 	WORD $0x3dc03876 // ldr q22, [x3, #224]
@@ -4701,9 +4751,9 @@ trip:
 	WORD $0x4e7ace97 // fmla v23.2d, v20.2d, v26.2d
 	WORD $0x4e72ceb8 // fmla v24.2d, v21.2d, v18.2d
 	WORD $0x3dc05079 // ldr q25, [x3, #320]
-	WORD $0x4e7acdd9 // fmla v25.2d, v14.2d, v26.2d
+	WORD $0x4e7ace19 // fmla v25.2d, v16.2d, v26.2d
 	WORD $0x3dc0507a // ldr q26, [x3, #320]
-	WORD $0x4e72cdfa // fmla v26.2d, v15.2d, v18.2d
+	WORD $0x4e72cdda // fmla v26.2d, v14.2d, v18.2d
 	WORD $0x4e79d6f2 // fadd v18.2d, v23.2d, v25.2d
 	WORD $0x4e7ad717 // fadd v23.2d, v24.2d, v26.2d
 	WORD $0x3dc00478 // ldr q24, [x3, #16]
@@ -4715,9 +4765,9 @@ trip:
 	WORD $0x4e73ce9a // fmla v26.2d, v20.2d, v19.2d
 	WORD $0x4e76cebb // fmla v27.2d, v21.2d, v22.2d
 	WORD $0x6f00e41c // movi v28.2d, #0
-	WORD $0x4e73cddc // fmla v28.2d, v14.2d, v19.2d
+	WORD $0x4e73ce1c // fmla v28.2d, v16.2d, v19.2d
 	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x4e76cdf3 // fmla v19.2d, v15.2d, v22.2d
+	WORD $0x4e76cdd3 // fmla v19.2d, v14.2d, v22.2d
 	WORD $0x4e7cd756 // fadd v22.2d, v26.2d, v28.2d
 	WORD $0x4e73d773 // fadd v19.2d, v27.2d, v19.2d
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
@@ -4728,24 +4778,24 @@ trip:
 	WORD $0x6e201efb // eor v27.16b, v23.16b, v0.16b
 	WORD $0x4e78ce9a // fmla v26.2d, v20.2d, v24.2d
 	WORD $0x4e79cebb // fmla v27.2d, v21.2d, v25.2d
-	WORD $0x4e78cdda // fmla v26.2d, v14.2d, v24.2d
-	WORD $0x4e79cdfb // fmla v27.2d, v15.2d, v25.2d
+	WORD $0x4e78ce1a // fmla v26.2d, v16.2d, v24.2d
+	WORD $0x4e79cddb // fmla v27.2d, v14.2d, v25.2d
 	WORD $0x4e76ce9a // fmla v26.2d, v20.2d, v22.2d
 	WORD $0x4e73cebb // fmla v27.2d, v21.2d, v19.2d
-	WORD $0x6ee5e60e // fcmgt v14.2d, v16.2d, v5.2d
-	WORD $0x6ee5e62f // fcmgt v15.2d, v17.2d, v5.2d
-	WORD $0x6e701cae // bsl v14.16b, v5.16b, v16.16b
-	WORD $0x6e711caf // bsl v15.16b, v5.16b, v17.16b
+	WORD $0x6ee8e5ee // fcmgt v14.2d, v15.2d, v8.2d
+	WORD $0x6e6f1d0e // bsl v14.16b, v8.16b, v15.16b
+	WORD $0x6ee8e630 // fcmgt v16.2d, v17.2d, v8.2d
+	WORD $0x6e711d10 // bsl v16.16b, v8.16b, v17.16b
 	WORD $0x6e201dce // eor v14.16b, v14.16b, v0.16b
-	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
+	WORD $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
 	WORD $0x4e62d5ce // fadd v14.2d, v14.2d, v2.2d
-	WORD $0x4e62d5ef // fadd v15.2d, v15.2d, v2.2d
+	WORD $0x4e62d610 // fadd v16.2d, v16.2d, v2.2d
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
-	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
 	WORD $0x6e201dce // eor v14.16b, v14.16b, v0.16b
-	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
+	WORD $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
 	WORD $0x4e6ed433 // fadd v19.2d, v1.2d, v14.2d
-	WORD $0x4e6fd434 // fadd v20.2d, v1.2d, v15.2d
+	WORD $0x4e70d434 // fadd v20.2d, v1.2d, v16.2d
 	WORD $0x4ee1d675 // fsub v21.2d, v19.2d, v1.2d
 	WORD $0x4ee1d696 // fsub v22.2d, v20.2d, v1.2d
 	WORD $0x4ef5d678 // fsub v24.2d, v19.2d, v21.2d
@@ -4753,9 +4803,9 @@ trip:
 	WORD $0x4ef8d438 // fsub v24.2d, v1.2d, v24.2d
 	WORD $0x4ef9d439 // fsub v25.2d, v1.2d, v25.2d
 	WORD $0x4ef5d5ce // fsub v14.2d, v14.2d, v21.2d
-	WORD $0x4ef6d5ef // fsub v15.2d, v15.2d, v22.2d
+	WORD $0x4ef6d610 // fsub v16.2d, v16.2d, v22.2d
 	WORD $0x4e6ed70e // fadd v14.2d, v24.2d, v14.2d
-	WORD $0x4e6fd72f // fadd v15.2d, v25.2d, v15.2d
+	WORD $0x4e70d730 // fadd v16.2d, v25.2d, v16.2d
 	WORD $0x4e72d675 // fadd v21.2d, v19.2d, v18.2d
 	WORD $0x4e77d696 // fadd v22.2d, v20.2d, v23.2d
 	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
@@ -4763,12 +4813,12 @@ trip:
 	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
 	WORD $0x4e77d693 // fadd v19.2d, v20.2d, v23.2d
 	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
-	WORD $0x4e7bd5ef // fadd v15.2d, v15.2d, v27.2d
+	WORD $0x4e7bd610 // fadd v16.2d, v16.2d, v27.2d
 	WORD $0x4e6ed64e // fadd v14.2d, v18.2d, v14.2d
-	WORD $0x4e6fd66f // fadd v15.2d, v19.2d, v15.2d
+	WORD $0x4e70d670 // fadd v16.2d, v19.2d, v16.2d
 	WORD $0x4e6ed6ae // fadd v14.2d, v21.2d, v14.2d
-	WORD $0x4e6fd6cf // fadd v15.2d, v22.2d, v15.2d
-	WORD $0x6e63de12 // fmul v18.2d, v16.2d, v3.2d
+	WORD $0x4e70d6d0 // fadd v16.2d, v22.2d, v16.2d
+	WORD $0x6e63ddf2 // fmul v18.2d, v15.2d, v3.2d
 	WORD $0x6e63de33 // fmul v19.2d, v17.2d, v3.2d
 	WORD $0x4e619a52 // frintm v18.2d, v18.2d
 	WORD $0x4e619a73 // frintm v19.2d, v19.2d
@@ -4777,15 +4827,15 @@ trip:
 	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
 	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
 	WORD $0x6e74ddce // fmul v14.2d, v14.2d, v20.2d
-	WORD $0x6e75ddef // fmul v15.2d, v15.2d, v21.2d
-	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	WORD $0x4ef2d5ef // fsub v15.2d, v15.2d, v18.2d
 	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
-	WORD $0x4e62d610 // fadd v16.2d, v16.2d, v2.2d
+	WORD $0x4e62d5ef // fadd v15.2d, v15.2d, v2.2d
 	WORD $0x4e62d631 // fadd v17.2d, v17.2d, v2.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
-	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD $0x6e6fddce // fmul v14.2d, v14.2d, v15.2d
+	WORD $0x6e71de0f // fmul v15.2d, v16.2d, v17.2d
 	WORD $0x4e601dce // bic v14.16b, v14.16b, v0.16b
 	WORD $0x4e601def // bic v15.16b, v15.16b, v0.16b
 	WORD $0x4e201d8c // and v12.16b, v12.16b, v0.16b
@@ -4799,18 +4849,18 @@ trip:
 
 DATA tanhF32NEONConstants<>+0(SB)/8, $0x8000000000000000
 DATA tanhF32NEONConstants<>+8(SB)/8, $0x8000000000000000
-DATA tanhF32NEONConstants<>+16(SB)/8, $0x4069000000000000
-DATA tanhF32NEONConstants<>+24(SB)/8, $0x4069000000000000
-DATA tanhF32NEONConstants<>+32(SB)/8, $0x3eb63b2d95bbbb7b
-DATA tanhF32NEONConstants<>+40(SB)/8, $0x3eb63b2d95bbbb7b
-DATA tanhF32NEONConstants<>+48(SB)/8, $0x3ef00a583431b57f
-DATA tanhF32NEONConstants<>+56(SB)/8, $0x3ef00a583431b57f
-DATA tanhF32NEONConstants<>+64(SB)/8, $0x3ff0000000000000
-DATA tanhF32NEONConstants<>+72(SB)/8, $0x3ff0000000000000
-DATA tanhF32NEONConstants<>+80(SB)/8, $0x4000000000000000
-DATA tanhF32NEONConstants<>+88(SB)/8, $0x4000000000000000
-DATA tanhF32NEONConstants<>+96(SB)/8, $0x40071547652b82fe
-DATA tanhF32NEONConstants<>+104(SB)/8, $0x40071547652b82fe
+DATA tanhF32NEONConstants<>+16(SB)/8, $0x3eb63b2d95bbbb7b
+DATA tanhF32NEONConstants<>+24(SB)/8, $0x3eb63b2d95bbbb7b
+DATA tanhF32NEONConstants<>+32(SB)/8, $0x3ef00a583431b57f
+DATA tanhF32NEONConstants<>+40(SB)/8, $0x3ef00a583431b57f
+DATA tanhF32NEONConstants<>+48(SB)/8, $0x3ff0000000000000
+DATA tanhF32NEONConstants<>+56(SB)/8, $0x3ff0000000000000
+DATA tanhF32NEONConstants<>+64(SB)/8, $0x4000000000000000
+DATA tanhF32NEONConstants<>+72(SB)/8, $0x4000000000000000
+DATA tanhF32NEONConstants<>+80(SB)/8, $0x40071547652b82fe
+DATA tanhF32NEONConstants<>+88(SB)/8, $0x40071547652b82fe
+DATA tanhF32NEONConstants<>+96(SB)/8, $0x4069000000000000
+DATA tanhF32NEONConstants<>+104(SB)/8, $0x4069000000000000
 DATA tanhF32NEONConstants<>+112(SB)/8, $0x43380000000003ff
 DATA tanhF32NEONConstants<>+120(SB)/8, $0x43380000000003ff
 DATA tanhF32NEONConstants<>+128(SB)/8, $0x3f24308c716e9f29
@@ -4851,55 +4901,55 @@ trip:
 	WORD $0x4e601d0c // bic v12.16b, v8.16b, v0.16b
 	WORD $0x4e601d2d // bic v13.16b, v9.16b, v0.16b
 	WORD $0x4e601d4e // bic v14.16b, v10.16b, v0.16b
-	WORD $0x6e66dd6b // fmul v11.2d, v11.2d, v6.2d
-	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
-	WORD $0x6e66ddad // fmul v13.2d, v13.2d, v6.2d
-	WORD $0x6e66ddce // fmul v14.2d, v14.2d, v6.2d
-	WORD $0x6ee1e56f // fcmgt v15.2d, v11.2d, v1.2d
-	WORD $0x6ee1e590 // fcmgt v16.2d, v12.2d, v1.2d
-	WORD $0x6ee1e5b1 // fcmgt v17.2d, v13.2d, v1.2d
-	WORD $0x6ee1e5d2 // fcmgt v18.2d, v14.2d, v1.2d
-	WORD $0x6eaf1c2b // bit v11.16b, v1.16b, v15.16b
-	WORD $0x6eb01c2c // bit v12.16b, v1.16b, v16.16b
-	WORD $0x6eb11c2d // bit v13.16b, v1.16b, v17.16b
-	WORD $0x6eb21c2e // bit v14.16b, v1.16b, v18.16b
-	WORD $0x4e61896f // frintn v15.2d, v11.2d
-	WORD $0x4e618990 // frintn v16.2d, v12.2d
-	WORD $0x4e6189b1 // frintn v17.2d, v13.2d
-	WORD $0x4e6189d2 // frintn v18.2d, v14.2d
-	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
-	WORD $0x4ef0d58c // fsub v12.2d, v12.2d, v16.2d
-	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
-	WORD $0x4ef2d5ce // fsub v14.2d, v14.2d, v18.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e65dd8c // fmul v12.2d, v12.2d, v5.2d
+	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
+	WORD $0x6e65ddce // fmul v14.2d, v14.2d, v5.2d
+	WORD $0x6ee6e56f // fcmgt v15.2d, v11.2d, v6.2d
+	WORD $0x6e6b1ccf // bsl v15.16b, v6.16b, v11.16b
+	WORD $0x6ee6e58b // fcmgt v11.2d, v12.2d, v6.2d
+	WORD $0x6e6c1ccb // bsl v11.16b, v6.16b, v12.16b
+	WORD $0x6ee6e5ac // fcmgt v12.2d, v13.2d, v6.2d
+	WORD $0x6e6d1ccc // bsl v12.16b, v6.16b, v13.16b
+	WORD $0x6ee6e5cd // fcmgt v13.2d, v14.2d, v6.2d
+	WORD $0x6e6e1ccd // bsl v13.16b, v6.16b, v14.16b
+	WORD $0x4e6189ee // frintn v14.2d, v15.2d
+	WORD $0x4e618970 // frintn v16.2d, v11.2d
+	WORD $0x4e618991 // frintn v17.2d, v12.2d
+	WORD $0x4e6189b2 // frintn v18.2d, v13.2d
+	WORD $0x4eeed5ef // fsub v15.2d, v15.2d, v14.2d
+	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
+	WORD $0x4ef1d58c // fsub v12.2d, v12.2d, v17.2d
+	WORD $0x4ef2d5ad // fsub v13.2d, v13.2d, v18.2d
 	WORD $0x3dc01c73 // ldr q19, [x3, #112]
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
 	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
 	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
-	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
 	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
 	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD $0x6e6bdd73 // fmul v19.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd94 // fmul v20.2d, v12.2d, v12.2d
-	WORD $0x6e6dddb5 // fmul v21.2d, v13.2d, v13.2d
-	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd74 // fmul v20.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd95 // fmul v21.2d, v12.2d, v12.2d
+	WORD $0x6e6dddb6 // fmul v22.2d, v13.2d, v13.2d
 	WORD $0x3dc02077 // ldr q23, [x3, #128]
-	WORD $0x4e73cc57 // fmla v23.2d, v2.2d, v19.2d
+	WORD $0x4e73cc37 // fmla v23.2d, v1.2d, v19.2d
 	WORD $0x3dc02078 // ldr q24, [x3, #128]
-	WORD $0x4e74cc58 // fmla v24.2d, v2.2d, v20.2d
+	WORD $0x4e74cc38 // fmla v24.2d, v1.2d, v20.2d
 	WORD $0x3dc02079 // ldr q25, [x3, #128]
-	WORD $0x4e75cc59 // fmla v25.2d, v2.2d, v21.2d
+	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
 	WORD $0x3dc0207a // ldr q26, [x3, #128]
-	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
+	WORD $0x4e76cc3a // fmla v26.2d, v1.2d, v22.2d
 	WORD $0x3dc0247b // ldr q27, [x3, #144]
-	WORD $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
+	WORD $0x4e73cc5b // fmla v27.2d, v2.2d, v19.2d
 	WORD $0x3dc0247c // ldr q28, [x3, #144]
-	WORD $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
+	WORD $0x4e74cc5c // fmla v28.2d, v2.2d, v20.2d
 	WORD $0x3dc0247d // ldr q29, [x3, #144]
-	WORD $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
+	WORD $0x4e75cc5d // fmla v29.2d, v2.2d, v21.2d
 	WORD $0x3dc0247e // ldr q30, [x3, #144]
-	WORD $0x4e76cc7e // fmla v30.2d, v3.2d, v22.2d
+	WORD $0x4e76cc5e // fmla v30.2d, v2.2d, v22.2d
 	WORD $0x3dc0287f // ldr q31, [x3, #160]
 	WORD $0x4e73ceff // fmla v31.2d, v23.2d, v19.2d
 	WORD $0x3dc02877 // ldr q23, [x3, #160]
@@ -4932,26 +4982,26 @@ trip:
 	WORD $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
 	WORD $0x3dc03475 // ldr q21, [x3, #208]
 	WORD $0x4e76cfb5 // fmla v21.2d, v29.2d, v22.2d
-	WORD $0x4e6bcfd9 // fmla v25.2d, v30.2d, v11.2d
-	WORD $0x4e6ccff3 // fmla v19.2d, v31.2d, v12.2d
-	WORD $0x4e6dcef4 // fmla v20.2d, v23.2d, v13.2d
-	WORD $0x4e6ecf15 // fmla v21.2d, v24.2d, v14.2d
-	WORD $0x6e79dd6b // fmul v11.2d, v11.2d, v25.2d
-	WORD $0x6e73dd8c // fmul v12.2d, v12.2d, v19.2d
-	WORD $0x6e74ddad // fmul v13.2d, v13.2d, v20.2d
-	WORD $0x6e75ddce // fmul v14.2d, v14.2d, v21.2d
-	WORD $0x4ee4d5f3 // fsub v19.2d, v15.2d, v4.2d
-	WORD $0x4ee4d614 // fsub v20.2d, v16.2d, v4.2d
-	WORD $0x4ee4d635 // fsub v21.2d, v17.2d, v4.2d
-	WORD $0x4ee4d656 // fsub v22.2d, v18.2d, v4.2d
-	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
-	WORD $0x4e70cd94 // fmla v20.2d, v12.2d, v16.2d
-	WORD $0x4e71cdb5 // fmla v21.2d, v13.2d, v17.2d
-	WORD $0x4e72cdd6 // fmla v22.2d, v14.2d, v18.2d
-	WORD $0x4e65d66b // fadd v11.2d, v19.2d, v5.2d
-	WORD $0x4e65d68c // fadd v12.2d, v20.2d, v5.2d
-	WORD $0x4e65d6ad // fadd v13.2d, v21.2d, v5.2d
-	WORD $0x4e65d6ce // fadd v14.2d, v22.2d, v5.2d
+	WORD $0x4e6fcfd9 // fmla v25.2d, v30.2d, v15.2d
+	WORD $0x4e6bcff3 // fmla v19.2d, v31.2d, v11.2d
+	WORD $0x4e6ccef4 // fmla v20.2d, v23.2d, v12.2d
+	WORD $0x4e6dcf15 // fmla v21.2d, v24.2d, v13.2d
+	WORD $0x6e79ddef // fmul v15.2d, v15.2d, v25.2d
+	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
+	WORD $0x6e74dd8c // fmul v12.2d, v12.2d, v20.2d
+	WORD $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
+	WORD $0x4ee3d5d3 // fsub v19.2d, v14.2d, v3.2d
+	WORD $0x4ee3d614 // fsub v20.2d, v16.2d, v3.2d
+	WORD $0x4ee3d635 // fsub v21.2d, v17.2d, v3.2d
+	WORD $0x4ee3d656 // fsub v22.2d, v18.2d, v3.2d
+	WORD $0x4e6ecdf3 // fmla v19.2d, v15.2d, v14.2d
+	WORD $0x4e70cd74 // fmla v20.2d, v11.2d, v16.2d
+	WORD $0x4e71cd95 // fmla v21.2d, v12.2d, v17.2d
+	WORD $0x4e72cdb6 // fmla v22.2d, v13.2d, v18.2d
+	WORD $0x4e64d66b // fadd v11.2d, v19.2d, v4.2d
+	WORD $0x4e64d68c // fadd v12.2d, v20.2d, v4.2d
+	WORD $0x4e64d6ad // fadd v13.2d, v21.2d, v4.2d
+	WORD $0x4e64d6ce // fadd v14.2d, v22.2d, v4.2d
 	WORD $0x6e6bfe6b // fdiv v11.2d, v19.2d, v11.2d
 	WORD $0x6e6cfe8c // fdiv v12.2d, v20.2d, v12.2d
 	WORD $0x6e6dfead // fdiv v13.2d, v21.2d, v13.2d
@@ -4984,20 +5034,20 @@ DATA tanhF64NEONConstants<>+16(SB)/8, $0x3ff0000000000000
 DATA tanhF64NEONConstants<>+24(SB)/8, $0x3ff0000000000000
 DATA tanhF64NEONConstants<>+32(SB)/8, $0x4000000000000000
 DATA tanhF64NEONConstants<>+40(SB)/8, $0x4000000000000000
-DATA tanhF64NEONConstants<>+48(SB)/8, $0x4044000000000000
-DATA tanhF64NEONConstants<>+56(SB)/8, $0x4044000000000000
-DATA tanhF64NEONConstants<>+64(SB)/8, $0x408ff00000000000
-DATA tanhF64NEONConstants<>+72(SB)/8, $0x408ff00000000000
-DATA tanhF64NEONConstants<>+80(SB)/8, $0x43380000000003ff
-DATA tanhF64NEONConstants<>+88(SB)/8, $0x43380000000003ff
-DATA tanhF64NEONConstants<>+96(SB)/8, $0x3e21f7f2613da7fa
-DATA tanhF64NEONConstants<>+104(SB)/8, $0x3e21f7f2613da7fa
-DATA tanhF64NEONConstants<>+112(SB)/8, $0x3e5af4de76a90952
-DATA tanhF64NEONConstants<>+120(SB)/8, $0x3e5af4de76a90952
-DATA tanhF64NEONConstants<>+128(SB)/8, $0x3fe0000000000000
-DATA tanhF64NEONConstants<>+136(SB)/8, $0x3fe0000000000000
-DATA tanhF64NEONConstants<>+144(SB)/8, $0x3ff71547652b82fe
-DATA tanhF64NEONConstants<>+152(SB)/8, $0x3ff71547652b82fe
+DATA tanhF64NEONConstants<>+48(SB)/8, $0x43380000000003ff
+DATA tanhF64NEONConstants<>+56(SB)/8, $0x43380000000003ff
+DATA tanhF64NEONConstants<>+64(SB)/8, $0x3e21f7f2613da7fa
+DATA tanhF64NEONConstants<>+72(SB)/8, $0x3e21f7f2613da7fa
+DATA tanhF64NEONConstants<>+80(SB)/8, $0x3e5af4de76a90952
+DATA tanhF64NEONConstants<>+88(SB)/8, $0x3e5af4de76a90952
+DATA tanhF64NEONConstants<>+96(SB)/8, $0x3fe0000000000000
+DATA tanhF64NEONConstants<>+104(SB)/8, $0x3fe0000000000000
+DATA tanhF64NEONConstants<>+112(SB)/8, $0x3ff71547652b82fe
+DATA tanhF64NEONConstants<>+120(SB)/8, $0x3ff71547652b82fe
+DATA tanhF64NEONConstants<>+128(SB)/8, $0x4044000000000000
+DATA tanhF64NEONConstants<>+136(SB)/8, $0x4044000000000000
+DATA tanhF64NEONConstants<>+144(SB)/8, $0x408ff00000000000
+DATA tanhF64NEONConstants<>+152(SB)/8, $0x408ff00000000000
 DATA tanhF64NEONConstants<>+160(SB)/8, $0xbc7abc9e3b39803f
 DATA tanhF64NEONConstants<>+168(SB)/8, $0xbc7abc9e3b39803f
 DATA tanhF64NEONConstants<>+176(SB)/8, $0xbfe62e42fefa39ef
@@ -5046,36 +5096,36 @@ trip:
 	WORD $0x4e601daf // bic v15.16b, v13.16b, v0.16b
 	WORD $0x6e62ddce // fmul v14.2d, v14.2d, v2.2d
 	WORD $0x6e62ddef // fmul v15.2d, v15.2d, v2.2d
-	WORD $0x6ee3e5d0 // fcmgt v16.2d, v14.2d, v3.2d
-	WORD $0x6ee3e5f1 // fcmgt v17.2d, v15.2d, v3.2d
-	WORD $0x6eb01c6e // bit v14.16b, v3.16b, v16.16b
-	WORD $0x6eb11c6f // bit v15.16b, v3.16b, v17.16b
-	WORD $0x6e69ddd0 // fmul v16.2d, v14.2d, v9.2d
-	WORD $0x6e69ddf1 // fmul v17.2d, v15.2d, v9.2d
-	WORD $0x4e618a10 // frintn v16.2d, v16.2d
+	WORD $0x6ee8e5d0 // fcmgt v16.2d, v14.2d, v8.2d
+	WORD $0x6e6e1d10 // bsl v16.16b, v8.16b, v14.16b
+	WORD $0x6ee8e5ee // fcmgt v14.2d, v15.2d, v8.2d
+	WORD $0x6e6f1d0e // bsl v14.16b, v8.16b, v15.16b
+	WORD $0x6e67de0f // fmul v15.2d, v16.2d, v7.2d
+	WORD $0x6e67ddd1 // fmul v17.2d, v14.2d, v7.2d
+	WORD $0x4e6189ef // frintn v15.2d, v15.2d
 	WORD $0x4e618a31 // frintn v17.2d, v17.2d
-	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
-	WORD $0x4e6bce2f // fmla v15.2d, v17.2d, v11.2d
+	WORD $0x4e6bcdf0 // fmla v16.2d, v15.2d, v11.2d
+	WORD $0x4e6bce2e // fmla v14.2d, v17.2d, v11.2d
 	WORD $0x6f00e412 // movi v18.2d, #0
-	WORD $0x4e6ace12 // fmla v18.2d, v16.2d, v10.2d
+	WORD $0x4e6acdf2 // fmla v18.2d, v15.2d, v10.2d
 	WORD $0x6f00e413 // movi v19.2d, #0
 	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
-	WORD $0x4e72d5d4 // fadd v20.2d, v14.2d, v18.2d
-	WORD $0x4e73d5f5 // fadd v21.2d, v15.2d, v19.2d
-	WORD $0x4ef4d5ce // fsub v14.2d, v14.2d, v20.2d
-	WORD $0x4ef5d5ef // fsub v15.2d, v15.2d, v21.2d
-	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x4e72d614 // fadd v20.2d, v16.2d, v18.2d
+	WORD $0x4e73d5d5 // fadd v21.2d, v14.2d, v19.2d
+	WORD $0x4ef4d610 // fsub v16.2d, v16.2d, v20.2d
+	WORD $0x4ef5d5ce // fsub v14.2d, v14.2d, v21.2d
+	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x6e74de92 // fmul v18.2d, v20.2d, v20.2d
 	WORD $0x6e75deb3 // fmul v19.2d, v21.2d, v21.2d
 	WORD $0x3dc03076 // ldr q22, [x3, #192]
-	WORD $0x4e72ccd6 // fmla v22.2d, v6.2d, v18.2d
+	WORD $0x4e72cc96 // fmla v22.2d, v4.2d, v18.2d
 	WORD $0x3dc03077 // ldr q23, [x3, #192]
-	WORD $0x4e73ccd7 // fmla v23.2d, v6.2d, v19.2d
+	WORD $0x4e73cc97 // fmla v23.2d, v4.2d, v19.2d
 	WORD $0x3dc03478 // ldr q24, [x3, #208]
-	WORD $0x4e72ccf8 // fmla v24.2d, v7.2d, v18.2d
+	WORD $0x4e72ccb8 // fmla v24.2d, v5.2d, v18.2d
 	WORD $0x3dc03479 // ldr q25, [x3, #208]
-	WORD $0x4e73ccf9 // fmla v25.2d, v7.2d, v19.2d
+	WORD $0x4e73ccb9 // fmla v25.2d, v5.2d, v19.2d
 	WORD $0x3dc0387a // ldr q26, [x3, #224]
 	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
 	WORD $0x3dc03876 // ldr q22, [x3, #224]
@@ -5102,18 +5152,18 @@ trip:
 	WORD $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
 	WORD $0x4e74cf1a // fmla v26.2d, v24.2d, v20.2d
 	WORD $0x4e75cf32 // fmla v18.2d, v25.2d, v21.2d
-	WORD $0x3dc02073 // ldr q19, [x3, #128]
+	WORD $0x3dc01873 // ldr q19, [x3, #96]
 	WORD $0x4e7ace93 // fmla v19.2d, v20.2d, v26.2d
-	WORD $0x3dc02076 // ldr q22, [x3, #128]
+	WORD $0x3dc01876 // ldr q22, [x3, #96]
 	WORD $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
-	WORD $0x4ef3d517 // fsub v23.2d, v8.2d, v19.2d
-	WORD $0x4ef6d518 // fsub v24.2d, v8.2d, v22.2d
+	WORD $0x4ef3d4d7 // fsub v23.2d, v6.2d, v19.2d
+	WORD $0x4ef6d4d8 // fsub v24.2d, v6.2d, v22.2d
 	WORD $0x4e7ace97 // fmla v23.2d, v20.2d, v26.2d
 	WORD $0x4e72ceb8 // fmla v24.2d, v21.2d, v18.2d
 	WORD $0x3dc05079 // ldr q25, [x3, #320]
-	WORD $0x4e7acdd9 // fmla v25.2d, v14.2d, v26.2d
+	WORD $0x4e7ace19 // fmla v25.2d, v16.2d, v26.2d
 	WORD $0x3dc0507a // ldr q26, [x3, #320]
-	WORD $0x4e72cdfa // fmla v26.2d, v15.2d, v18.2d
+	WORD $0x4e72cdda // fmla v26.2d, v14.2d, v18.2d
 	WORD $0x4e79d6f2 // fadd v18.2d, v23.2d, v25.2d
 	WORD $0x4e7ad717 // fadd v23.2d, v24.2d, v26.2d
 	WORD $0x3dc00478 // ldr q24, [x3, #16]
@@ -5125,9 +5175,9 @@ trip:
 	WORD $0x4e73ce9a // fmla v26.2d, v20.2d, v19.2d
 	WORD $0x4e76cebb // fmla v27.2d, v21.2d, v22.2d
 	WORD $0x6f00e41c // movi v28.2d, #0
-	WORD $0x4e73cddc // fmla v28.2d, v14.2d, v19.2d
+	WORD $0x4e73ce1c // fmla v28.2d, v16.2d, v19.2d
 	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x4e76cdf3 // fmla v19.2d, v15.2d, v22.2d
+	WORD $0x4e76cdd3 // fmla v19.2d, v14.2d, v22.2d
 	WORD $0x4e7cd756 // fadd v22.2d, v26.2d, v28.2d
 	WORD $0x4e73d773 // fadd v19.2d, v27.2d, v19.2d
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
@@ -5138,24 +5188,24 @@ trip:
 	WORD $0x6e201efb // eor v27.16b, v23.16b, v0.16b
 	WORD $0x4e78ce9a // fmla v26.2d, v20.2d, v24.2d
 	WORD $0x4e79cebb // fmla v27.2d, v21.2d, v25.2d
-	WORD $0x4e78cdda // fmla v26.2d, v14.2d, v24.2d
-	WORD $0x4e79cdfb // fmla v27.2d, v15.2d, v25.2d
+	WORD $0x4e78ce1a // fmla v26.2d, v16.2d, v24.2d
+	WORD $0x4e79cddb // fmla v27.2d, v14.2d, v25.2d
 	WORD $0x4e76ce9a // fmla v26.2d, v20.2d, v22.2d
 	WORD $0x4e73cebb // fmla v27.2d, v21.2d, v19.2d
-	WORD $0x6ee4e60e // fcmgt v14.2d, v16.2d, v4.2d
-	WORD $0x6ee4e62f // fcmgt v15.2d, v17.2d, v4.2d
-	WORD $0x6e701c8e // bsl v14.16b, v4.16b, v16.16b
-	WORD $0x6e711c8f // bsl v15.16b, v4.16b, v17.16b
+	WORD $0x6ee9e5ee // fcmgt v14.2d, v15.2d, v9.2d
+	WORD $0x6e6f1d2e // bsl v14.16b, v9.16b, v15.16b
+	WORD $0x6ee9e630 // fcmgt v16.2d, v17.2d, v9.2d
+	WORD $0x6e711d30 // bsl v16.16b, v9.16b, v17.16b
 	WORD $0x6e201dce // eor v14.16b, v14.16b, v0.16b
-	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
-	WORD $0x4e65d5ce // fadd v14.2d, v14.2d, v5.2d
-	WORD $0x4e65d5ef // fadd v15.2d, v15.2d, v5.2d
+	WORD $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
+	WORD $0x4e63d5ce // fadd v14.2d, v14.2d, v3.2d
+	WORD $0x4e63d610 // fadd v16.2d, v16.2d, v3.2d
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
-	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
 	WORD $0x6e201dce // eor v14.16b, v14.16b, v0.16b
-	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
+	WORD $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
 	WORD $0x4e6ed433 // fadd v19.2d, v1.2d, v14.2d
-	WORD $0x4e6fd434 // fadd v20.2d, v1.2d, v15.2d
+	WORD $0x4e70d434 // fadd v20.2d, v1.2d, v16.2d
 	WORD $0x4ee1d675 // fsub v21.2d, v19.2d, v1.2d
 	WORD $0x4ee1d696 // fsub v22.2d, v20.2d, v1.2d
 	WORD $0x4ef5d678 // fsub v24.2d, v19.2d, v21.2d
@@ -5163,9 +5213,9 @@ trip:
 	WORD $0x4ef8d438 // fsub v24.2d, v1.2d, v24.2d
 	WORD $0x4ef9d439 // fsub v25.2d, v1.2d, v25.2d
 	WORD $0x4ef5d5ce // fsub v14.2d, v14.2d, v21.2d
-	WORD $0x4ef6d5ef // fsub v15.2d, v15.2d, v22.2d
+	WORD $0x4ef6d610 // fsub v16.2d, v16.2d, v22.2d
 	WORD $0x4e6ed70e // fadd v14.2d, v24.2d, v14.2d
-	WORD $0x4e6fd72f // fadd v15.2d, v25.2d, v15.2d
+	WORD $0x4e70d730 // fadd v16.2d, v25.2d, v16.2d
 	WORD $0x4e72d675 // fadd v21.2d, v19.2d, v18.2d
 	WORD $0x4e77d696 // fadd v22.2d, v20.2d, v23.2d
 	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
@@ -5173,17 +5223,17 @@ trip:
 	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
 	WORD $0x4e77d693 // fadd v19.2d, v20.2d, v23.2d
 	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
-	WORD $0x4e7bd5ef // fadd v15.2d, v15.2d, v27.2d
+	WORD $0x4e7bd610 // fadd v16.2d, v16.2d, v27.2d
 	WORD $0x4e6ed64e // fadd v14.2d, v18.2d, v14.2d
-	WORD $0x4e6fd66f // fadd v15.2d, v19.2d, v15.2d
-	WORD $0x4e65d610 // fadd v16.2d, v16.2d, v5.2d
-	WORD $0x4e65d631 // fadd v17.2d, v17.2d, v5.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4e70d670 // fadd v16.2d, v19.2d, v16.2d
+	WORD $0x4e63d5ef // fadd v15.2d, v15.2d, v3.2d
+	WORD $0x4e63d631 // fadd v17.2d, v17.2d, v3.2d
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD $0x6e70deb2 // fmul v18.2d, v21.2d, v16.2d
+	WORD $0x6e6fdeb2 // fmul v18.2d, v21.2d, v15.2d
 	WORD $0x6e71ded3 // fmul v19.2d, v22.2d, v17.2d
-	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
-	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD $0x6e6fddce // fmul v14.2d, v14.2d, v15.2d
+	WORD $0x6e71de0f // fmul v15.2d, v16.2d, v17.2d
 	WORD $0x4e62d650 // fadd v16.2d, v18.2d, v2.2d
 	WORD $0x4e62d671 // fadd v17.2d, v19.2d, v2.2d
 	WORD $0x4ef2d614 // fsub v20.2d, v16.2d, v18.2d
@@ -8306,38 +8356,38 @@ trip:
 	BGT trip
 	RET
 
-DATA powSizeF32NEONConstants<>+0(SB)/8, $0x4069000000000000
-DATA powSizeF32NEONConstants<>+8(SB)/8, $0x4069000000000000
-DATA powSizeF32NEONConstants<>+16(SB)/8, $0x43380000000003ff
-DATA powSizeF32NEONConstants<>+24(SB)/8, $0x43380000000003ff
-DATA powSizeF32NEONConstants<>+32(SB)/8, $0xc069000000000000
-DATA powSizeF32NEONConstants<>+40(SB)/8, $0xc069000000000000
+DATA powSizeF32NEONConstants<>+0(SB)/8, $0x43380000000003ff
+DATA powSizeF32NEONConstants<>+8(SB)/8, $0x43380000000003ff
+DATA powSizeF32NEONConstants<>+16(SB)/8, $0x00095f619980c433
+DATA powSizeF32NEONConstants<>+24(SB)/8, $0x00095f619980c433
+DATA powSizeF32NEONConstants<>+32(SB)/8, $0x000fffffffffffff
+DATA powSizeF32NEONConstants<>+40(SB)/8, $0x000fffffffffffff
 DATA powSizeF32NEONConstants<>+48(SB)/8, $0x8000000000000000
 DATA powSizeF32NEONConstants<>+56(SB)/8, $0x8000000000000000
-DATA powSizeF32NEONConstants<>+64(SB)/8, $0x00095f619980c433
-DATA powSizeF32NEONConstants<>+72(SB)/8, $0x00095f619980c433
-DATA powSizeF32NEONConstants<>+80(SB)/8, $0x4338000000000000
-DATA powSizeF32NEONConstants<>+88(SB)/8, $0x4338000000000000
-DATA powSizeF32NEONConstants<>+96(SB)/8, $0x000fffffffffffff
-DATA powSizeF32NEONConstants<>+104(SB)/8, $0x000fffffffffffff
-DATA powSizeF32NEONConstants<>+112(SB)/8, $0x3fe6a09e667f3bcd
-DATA powSizeF32NEONConstants<>+120(SB)/8, $0x3fe6a09e667f3bcd
-DATA powSizeF32NEONConstants<>+128(SB)/8, $0x3ff0000000000000
-DATA powSizeF32NEONConstants<>+136(SB)/8, $0x3ff0000000000000
-DATA powSizeF32NEONConstants<>+144(SB)/8, $0x4000000000000000
-DATA powSizeF32NEONConstants<>+152(SB)/8, $0x4000000000000000
-DATA powSizeF32NEONConstants<>+160(SB)/8, $0x3fda6189f2a4ac08
-DATA powSizeF32NEONConstants<>+168(SB)/8, $0x3fda6189f2a4ac08
-DATA powSizeF32NEONConstants<>+176(SB)/8, $0x3fd1e0fcb6d9d659
-DATA powSizeF32NEONConstants<>+184(SB)/8, $0x3fd1e0fcb6d9d659
-DATA powSizeF32NEONConstants<>+192(SB)/8, $0x3fe2776c47940e99
-DATA powSizeF32NEONConstants<>+200(SB)/8, $0x3fe2776c47940e99
-DATA powSizeF32NEONConstants<>+208(SB)/8, $0x3fd47d6507943fd6
-DATA powSizeF32NEONConstants<>+216(SB)/8, $0x3fd47d6507943fd6
-DATA powSizeF32NEONConstants<>+224(SB)/8, $0x3feec709dc3b6e1a
-DATA powSizeF32NEONConstants<>+232(SB)/8, $0x3feec709dc3b6e1a
-DATA powSizeF32NEONConstants<>+240(SB)/8, $0x40071547652b82fe
-DATA powSizeF32NEONConstants<>+248(SB)/8, $0x40071547652b82fe
+DATA powSizeF32NEONConstants<>+64(SB)/8, $0x4338000000000000
+DATA powSizeF32NEONConstants<>+72(SB)/8, $0x4338000000000000
+DATA powSizeF32NEONConstants<>+80(SB)/8, $0x3fe6a09e667f3bcd
+DATA powSizeF32NEONConstants<>+88(SB)/8, $0x3fe6a09e667f3bcd
+DATA powSizeF32NEONConstants<>+96(SB)/8, $0x3ff0000000000000
+DATA powSizeF32NEONConstants<>+104(SB)/8, $0x3ff0000000000000
+DATA powSizeF32NEONConstants<>+112(SB)/8, $0x4000000000000000
+DATA powSizeF32NEONConstants<>+120(SB)/8, $0x4000000000000000
+DATA powSizeF32NEONConstants<>+128(SB)/8, $0x3fda6189f2a4ac08
+DATA powSizeF32NEONConstants<>+136(SB)/8, $0x3fda6189f2a4ac08
+DATA powSizeF32NEONConstants<>+144(SB)/8, $0x3fd1e0fcb6d9d659
+DATA powSizeF32NEONConstants<>+152(SB)/8, $0x3fd1e0fcb6d9d659
+DATA powSizeF32NEONConstants<>+160(SB)/8, $0x3fe2776c47940e99
+DATA powSizeF32NEONConstants<>+168(SB)/8, $0x3fe2776c47940e99
+DATA powSizeF32NEONConstants<>+176(SB)/8, $0x3fd47d6507943fd6
+DATA powSizeF32NEONConstants<>+184(SB)/8, $0x3fd47d6507943fd6
+DATA powSizeF32NEONConstants<>+192(SB)/8, $0x3feec709dc3b6e1a
+DATA powSizeF32NEONConstants<>+200(SB)/8, $0x3feec709dc3b6e1a
+DATA powSizeF32NEONConstants<>+208(SB)/8, $0x40071547652b82fe
+DATA powSizeF32NEONConstants<>+216(SB)/8, $0x40071547652b82fe
+DATA powSizeF32NEONConstants<>+224(SB)/8, $0xc069000000000000
+DATA powSizeF32NEONConstants<>+232(SB)/8, $0xc069000000000000
+DATA powSizeF32NEONConstants<>+240(SB)/8, $0x4069000000000000
+DATA powSizeF32NEONConstants<>+248(SB)/8, $0x4069000000000000
 DATA powSizeF32NEONConstants<>+256(SB)/8, $0x3f24308c716e9f29
 DATA powSizeF32NEONConstants<>+264(SB)/8, $0x3f24308c716e9f29
 DATA powSizeF32NEONConstants<>+272(SB)/8, $0x3eb63b2d95bbbb7b
@@ -8384,40 +8434,38 @@ trip:
 	WORD $0x4e6b1c84 // bic v4.16b, v4.16b, v11.16b
 	WORD $0x4e6b1ca5 // bic v5.16b, v5.16b, v11.16b
 	WORD $0x4e6b1cc6 // bic v6.16b, v6.16b, v11.16b
-	WORD $0x3dc0108b // ldr q11, [x4, #64]
-	WORD $0x4eeb8463 // add v3.2d, v3.2d, v11.2d
-	WORD $0x4eeb8484 // add v4.2d, v4.2d, v11.2d
-	WORD $0x4eeb84a5 // add v5.2d, v5.2d, v11.2d
-	WORD $0x4eeb84c6 // add v6.2d, v6.2d, v11.2d
+	WORD $0x4ee18463 // add v3.2d, v3.2d, v1.2d
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
 	WORD $0x6f4c046b // ushr v11.2d, v3.2d, #52
 	WORD $0x6f4c048c // ushr v12.2d, v4.2d, #52
 	WORD $0x6f4c04ad // ushr v13.2d, v5.2d, #52
 	WORD $0x6f4c04ce // ushr v14.2d, v6.2d, #52
-	WORD $0x3dc0148f // ldr q15, [x4, #80]
+	WORD $0x3dc0108f // ldr q15, [x4, #64]
 	WORD $0x4eab1deb // orr v11.16b, v15.16b, v11.16b
 	WORD $0x4eac1dec // orr v12.16b, v15.16b, v12.16b
 	WORD $0x4ead1ded // orr v13.16b, v15.16b, v13.16b
 	WORD $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
-	WORD $0x4ee1d56b // fsub v11.2d, v11.2d, v1.2d
-	WORD $0x4ee1d58c // fsub v12.2d, v12.2d, v1.2d
-	WORD $0x4ee1d5ad // fsub v13.2d, v13.2d, v1.2d
-	WORD $0x4ee1d5ce // fsub v14.2d, v14.2d, v1.2d
-	WORD $0x3dc0188f // ldr q15, [x4, #96]
-	WORD $0x4e2f1c63 // and v3.16b, v3.16b, v15.16b
-	WORD $0x4e2f1c84 // and v4.16b, v4.16b, v15.16b
-	WORD $0x4e2f1ca5 // and v5.16b, v5.16b, v15.16b
-	WORD $0x4e2f1cc6 // and v6.16b, v6.16b, v15.16b
-	WORD $0x3dc01c8f // ldr q15, [x4, #112]
+	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
+	WORD $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
+	WORD $0x4ee0d5ad // fsub v13.2d, v13.2d, v0.2d
+	WORD $0x4ee0d5ce // fsub v14.2d, v14.2d, v0.2d
+	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x3dc0148f // ldr q15, [x4, #80]
 	WORD $0x4eef8463 // add v3.2d, v3.2d, v15.2d
 	WORD $0x4eef8484 // add v4.2d, v4.2d, v15.2d
 	WORD $0x4eef84a5 // add v5.2d, v5.2d, v15.2d
 	WORD $0x4eef84c6 // add v6.2d, v6.2d, v15.2d
-	WORD $0x3dc0208f // ldr q15, [x4, #128]
+	WORD $0x3dc0188f // ldr q15, [x4, #96]
 	WORD $0x4eefd463 // fsub v3.2d, v3.2d, v15.2d
 	WORD $0x4eefd484 // fsub v4.2d, v4.2d, v15.2d
 	WORD $0x4eefd4a5 // fsub v5.2d, v5.2d, v15.2d
 	WORD $0x4eefd4c6 // fsub v6.2d, v6.2d, v15.2d
-	WORD $0x3dc0248f // ldr q15, [x4, #144]
+	WORD $0x3dc01c8f // ldr q15, [x4, #112]
 	WORD $0x4e6fd470 // fadd v16.2d, v3.2d, v15.2d
 	WORD $0x4e6fd491 // fadd v17.2d, v4.2d, v15.2d
 	WORD $0x4e6fd4b2 // fadd v18.2d, v5.2d, v15.2d
@@ -8434,39 +8482,39 @@ trip:
 	WORD $0x6e70de14 // fmul v20.2d, v16.2d, v16.2d
 	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
 	WORD $0x6e72de56 // fmul v22.2d, v18.2d, v18.2d
-	WORD $0x3dc02897 // ldr q23, [x4, #160]
-	WORD $0x3dc02c98 // ldr q24, [x4, #176]
+	WORD $0x3dc02097 // ldr q23, [x4, #128]
+	WORD $0x3dc02498 // ldr q24, [x4, #144]
 	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	WORD $0x3dc02899 // ldr q25, [x4, #160]
+	WORD $0x3dc02099 // ldr q25, [x4, #128]
 	WORD $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
-	WORD $0x3dc0289a // ldr q26, [x4, #160]
+	WORD $0x3dc0209a // ldr q26, [x4, #128]
 	WORD $0x4e75cf1a // fmla v26.2d, v24.2d, v21.2d
-	WORD $0x3dc0289b // ldr q27, [x4, #160]
+	WORD $0x3dc0209b // ldr q27, [x4, #128]
 	WORD $0x4e76cf1b // fmla v27.2d, v24.2d, v22.2d
-	WORD $0x3dc03098 // ldr q24, [x4, #192]
-	WORD $0x3dc0349c // ldr q28, [x4, #208]
+	WORD $0x3dc02898 // ldr q24, [x4, #160]
+	WORD $0x3dc02c9c // ldr q28, [x4, #176]
 	WORD $0x4e73cf98 // fmla v24.2d, v28.2d, v19.2d
-	WORD $0x3dc0309d // ldr q29, [x4, #192]
+	WORD $0x3dc0289d // ldr q29, [x4, #160]
 	WORD $0x4e74cf9d // fmla v29.2d, v28.2d, v20.2d
-	WORD $0x3dc0309e // ldr q30, [x4, #192]
+	WORD $0x3dc0289e // ldr q30, [x4, #160]
 	WORD $0x4e75cf9e // fmla v30.2d, v28.2d, v21.2d
-	WORD $0x3dc0309f // ldr q31, [x4, #192]
+	WORD $0x3dc0289f // ldr q31, [x4, #160]
 	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
-	WORD $0x3dc0389c // ldr q28, [x4, #224]
+	WORD $0x3dc0309c // ldr q28, [x4, #192]
 	WORD $0x4e73cefc // fmla v28.2d, v23.2d, v19.2d
-	WORD $0x3dc03897 // ldr q23, [x4, #224]
+	WORD $0x3dc03097 // ldr q23, [x4, #192]
 	WORD $0x4e74cf37 // fmla v23.2d, v25.2d, v20.2d
-	WORD $0x3dc03899 // ldr q25, [x4, #224]
+	WORD $0x3dc03099 // ldr q25, [x4, #192]
 	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
-	WORD $0x3dc0389a // ldr q26, [x4, #224]
+	WORD $0x3dc0309a // ldr q26, [x4, #192]
 	WORD $0x4e76cf7a // fmla v26.2d, v27.2d, v22.2d
-	WORD $0x3dc03c9b // ldr q27, [x4, #240]
+	WORD $0x3dc0349b // ldr q27, [x4, #208]
 	WORD $0x4e73cf1b // fmla v27.2d, v24.2d, v19.2d
-	WORD $0x3dc03c93 // ldr q19, [x4, #240]
+	WORD $0x3dc03493 // ldr q19, [x4, #208]
 	WORD $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	WORD $0x3dc03c94 // ldr q20, [x4, #240]
+	WORD $0x3dc03494 // ldr q20, [x4, #208]
 	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
-	WORD $0x3dc03c95 // ldr q21, [x4, #240]
+	WORD $0x3dc03495 // ldr q21, [x4, #208]
 	WORD $0x4e76cff5 // fmla v21.2d, v31.2d, v22.2d
 	WORD $0x4e6fcf9b // fmla v27.2d, v28.2d, v15.2d
 	WORD $0x4e70cef3 // fmla v19.2d, v23.2d, v16.2d
@@ -8480,42 +8528,44 @@ trip:
 	WORD $0x6e68dd84 // fmul v4.2d, v12.2d, v8.2d
 	WORD $0x6e69dda5 // fmul v5.2d, v13.2d, v9.2d
 	WORD $0x6e6addc6 // fmul v6.2d, v14.2d, v10.2d
-	WORD $0x6ee3e447 // fcmgt v7.2d, v2.2d, v3.2d
-	WORD $0x6ee4e448 // fcmgt v8.2d, v2.2d, v4.2d
-	WORD $0x6ee5e449 // fcmgt v9.2d, v2.2d, v5.2d
-	WORD $0x6ee6e44a // fcmgt v10.2d, v2.2d, v6.2d
-	WORD $0x6ea71c43 // bit v3.16b, v2.16b, v7.16b
-	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
-	WORD $0x6ea91c45 // bit v5.16b, v2.16b, v9.16b
-	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
-	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
-	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
-	WORD $0x6ee0e4a9 // fcmgt v9.2d, v5.2d, v0.2d
-	WORD $0x6ee0e4ca // fcmgt v10.2d, v6.2d, v0.2d
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x4e618867 // frintn v7.2d, v3.2d
-	WORD $0x4e618888 // frintn v8.2d, v4.2d
-	WORD $0x4e6188a9 // frintn v9.2d, v5.2d
-	WORD $0x4e6188ca // frintn v10.2d, v6.2d
-	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4e61d4e7 // fadd v7.2d, v7.2d, v1.2d
-	WORD $0x4e61d508 // fadd v8.2d, v8.2d, v1.2d
-	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
-	WORD $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
-	WORD $0x4f7454e7 // shl v7.2d, v7.2d, #52
-	WORD $0x4f745508 // shl v8.2d, v8.2d, #52
+	WORD $0x3dc03887 // ldr q7, [x4, #224]
+	WORD $0x6ee3e4e8 // fcmgt v8.2d, v7.2d, v3.2d
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	WORD $0x6ee4e4e3 // fcmgt v3.2d, v7.2d, v4.2d
+	WORD $0x6e641ce3 // bsl v3.16b, v7.16b, v4.16b
+	WORD $0x6ee5e4e4 // fcmgt v4.2d, v7.2d, v5.2d
+	WORD $0x6e651ce4 // bsl v4.16b, v7.16b, v5.16b
+	WORD $0x6ee6e4e5 // fcmgt v5.2d, v7.2d, v6.2d
+	WORD $0x6e661ce5 // bsl v5.16b, v7.16b, v6.16b
+	WORD $0x3dc03c86 // ldr q6, [x4, #240]
+	WORD $0x6ee6e507 // fcmgt v7.2d, v8.2d, v6.2d
+	WORD $0x6e681cc7 // bsl v7.16b, v6.16b, v8.16b
+	WORD $0x6ee6e468 // fcmgt v8.2d, v3.2d, v6.2d
+	WORD $0x6e631cc8 // bsl v8.16b, v6.16b, v3.16b
+	WORD $0x6ee6e483 // fcmgt v3.2d, v4.2d, v6.2d
+	WORD $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	WORD $0x6ee6e4a4 // fcmgt v4.2d, v5.2d, v6.2d
+	WORD $0x6e651cc4 // bsl v4.16b, v6.16b, v5.16b
+	WORD $0x4e6188e5 // frintn v5.2d, v7.2d
+	WORD $0x4e618906 // frintn v6.2d, v8.2d
+	WORD $0x4e618869 // frintn v9.2d, v3.2d
+	WORD $0x4e61888a // frintn v10.2d, v4.2d
+	WORD $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
+	WORD $0x4ee6d508 // fsub v8.2d, v8.2d, v6.2d
+	WORD $0x4ee9d463 // fsub v3.2d, v3.2d, v9.2d
+	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	WORD $0x4f7454a5 // shl v5.2d, v5.2d, #52
+	WORD $0x4f7454c6 // shl v6.2d, v6.2d, #52
 	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
 	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
-	WORD $0x6e64dc8c // fmul v12.2d, v4.2d, v4.2d
-	WORD $0x6e65dcad // fmul v13.2d, v5.2d, v5.2d
-	WORD $0x6e66dcce // fmul v14.2d, v6.2d, v6.2d
+	WORD $0x6e67dceb // fmul v11.2d, v7.2d, v7.2d
+	WORD $0x6e68dd0c // fmul v12.2d, v8.2d, v8.2d
+	WORD $0x6e63dc6d // fmul v13.2d, v3.2d, v3.2d
+	WORD $0x6e64dc8e // fmul v14.2d, v4.2d, v4.2d
 	WORD $0x3dc0408f // ldr q15, [x4, #256]
 	WORD $0x3dc04490 // ldr q16, [x4, #272]
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
@@ -8566,20 +8616,20 @@ trip:
 	WORD $0x4e6dceac // fmla v12.2d, v21.2d, v13.2d
 	WORD $0x3dc05c8d // ldr q13, [x4, #368]
 	WORD $0x4e6ececd // fmla v13.2d, v22.2d, v14.2d
-	WORD $0x4e63cef2 // fmla v18.2d, v23.2d, v3.2d
-	WORD $0x4e64ce8b // fmla v11.2d, v20.2d, v4.2d
-	WORD $0x4e65cdec // fmla v12.2d, v15.2d, v5.2d
-	WORD $0x4e66ce2d // fmla v13.2d, v17.2d, v6.2d
-	WORD $0x6e72dc63 // fmul v3.2d, v3.2d, v18.2d
-	WORD $0x6e6bdc84 // fmul v4.2d, v4.2d, v11.2d
-	WORD $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
-	WORD $0x6e6ddcc6 // fmul v6.2d, v6.2d, v13.2d
-	WORD $0x4e67cc67 // fmla v7.2d, v3.2d, v7.2d
-	WORD $0x4e68cc88 // fmla v8.2d, v4.2d, v8.2d
-	WORD $0x4e69cca9 // fmla v9.2d, v5.2d, v9.2d
-	WORD $0x4e6accca // fmla v10.2d, v6.2d, v10.2d
-	WORD $0x0e6168e3 // fcvtn v3.2s, v7.2d
-	WORD $0x0e616904 // fcvtn v4.2s, v8.2d
+	WORD $0x4e67cef2 // fmla v18.2d, v23.2d, v7.2d
+	WORD $0x4e68ce8b // fmla v11.2d, v20.2d, v8.2d
+	WORD $0x4e63cdec // fmla v12.2d, v15.2d, v3.2d
+	WORD $0x4e64ce2d // fmla v13.2d, v17.2d, v4.2d
+	WORD $0x6e72dce7 // fmul v7.2d, v7.2d, v18.2d
+	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
+	WORD $0x6e6cdc63 // fmul v3.2d, v3.2d, v12.2d
+	WORD $0x6e6ddc84 // fmul v4.2d, v4.2d, v13.2d
+	WORD $0x4e65cce5 // fmla v5.2d, v7.2d, v5.2d
+	WORD $0x4e66cd06 // fmla v6.2d, v8.2d, v6.2d
+	WORD $0x4e69cc69 // fmla v9.2d, v3.2d, v9.2d
+	WORD $0x4e6acc8a // fmla v10.2d, v4.2d, v10.2d
+	WORD $0x0e6168a3 // fcvtn v3.2s, v5.2d
+	WORD $0x0e6168c4 // fcvtn v4.2s, v6.2d
 	WORD $0x0e616925 // fcvtn v5.2s, v9.2d
 	WORD $0x0e616946 // fcvtn v6.2s, v10.2d
 	WORD $0x6c811023 // stp d3, d4, [x1], #16
@@ -11155,16 +11205,16 @@ DATA atanF64NEONConstants<>+16(SB)/8, $0x3ff0000000000000
 DATA atanF64NEONConstants<>+24(SB)/8, $0x3ff0000000000000
 DATA atanF64NEONConstants<>+32(SB)/8, $0x3fe921fb54442d18
 DATA atanF64NEONConstants<>+40(SB)/8, $0x3fe921fb54442d18
-DATA atanF64NEONConstants<>+48(SB)/8, $0x4770000000000000
-DATA atanF64NEONConstants<>+56(SB)/8, $0x4770000000000000
-DATA atanF64NEONConstants<>+64(SB)/8, $0x3c81a62633145c07
-DATA atanF64NEONConstants<>+72(SB)/8, $0x3c81a62633145c07
-DATA atanF64NEONConstants<>+80(SB)/8, $0x3f90b26af24bb6a8
-DATA atanF64NEONConstants<>+88(SB)/8, $0x3f90b26af24bb6a8
-DATA atanF64NEONConstants<>+96(SB)/8, $0x3fda827999fcef32
-DATA atanF64NEONConstants<>+104(SB)/8, $0x3fda827999fcef32
-DATA atanF64NEONConstants<>+112(SB)/8, $0x4003504f333f9de6
-DATA atanF64NEONConstants<>+120(SB)/8, $0x4003504f333f9de6
+DATA atanF64NEONConstants<>+48(SB)/8, $0x3c81a62633145c07
+DATA atanF64NEONConstants<>+56(SB)/8, $0x3c81a62633145c07
+DATA atanF64NEONConstants<>+64(SB)/8, $0x3f90b26af24bb6a8
+DATA atanF64NEONConstants<>+72(SB)/8, $0x3f90b26af24bb6a8
+DATA atanF64NEONConstants<>+80(SB)/8, $0x3fda827999fcef32
+DATA atanF64NEONConstants<>+88(SB)/8, $0x3fda827999fcef32
+DATA atanF64NEONConstants<>+96(SB)/8, $0x4003504f333f9de6
+DATA atanF64NEONConstants<>+104(SB)/8, $0x4003504f333f9de6
+DATA atanF64NEONConstants<>+112(SB)/8, $0x4770000000000000
+DATA atanF64NEONConstants<>+120(SB)/8, $0x4770000000000000
 DATA atanF64NEONConstants<>+128(SB)/8, $0xbfa1b5b47e97c90f
 DATA atanF64NEONConstants<>+136(SB)/8, $0xbfa1b5b47e97c90f
 DATA atanF64NEONConstants<>+144(SB)/8, $0xbff0000000000000
@@ -11212,28 +11262,28 @@ trip:
 	WORD $0xacc12849 // ldp q9, q10, [x2], #32
 	WORD $0x4e601d2b // bic v11.16b, v9.16b, v0.16b
 	WORD $0x4e601d4c // bic v12.16b, v10.16b, v0.16b
-	WORD $0x6ee3e56d // fcmgt v13.2d, v11.2d, v3.2d
-	WORD $0x6ee3e58e // fcmgt v14.2d, v12.2d, v3.2d
-	WORD $0x6ead1c6b // bit v11.16b, v3.16b, v13.16b
-	WORD $0x6eae1c6c // bit v12.16b, v3.16b, v14.16b
-	WORD $0x6ee6e56d // fcmgt v13.2d, v11.2d, v6.2d
-	WORD $0x6ee6e58e // fcmgt v14.2d, v12.2d, v6.2d
-	WORD $0x6ee7e56f // fcmgt v15.2d, v11.2d, v7.2d
-	WORD $0x6ee7e590 // fcmgt v16.2d, v12.2d, v7.2d
-	WORD $0x4e6f1d71 // bic v17.16b, v11.16b, v15.16b
-	WORD $0x4e701d92 // bic v18.16b, v12.16b, v16.16b
+	WORD $0x6ee7e56d // fcmgt v13.2d, v11.2d, v7.2d
+	WORD $0x6e6b1ced // bsl v13.16b, v7.16b, v11.16b
+	WORD $0x6ee7e58b // fcmgt v11.2d, v12.2d, v7.2d
+	WORD $0x6e6c1ceb // bsl v11.16b, v7.16b, v12.16b
+	WORD $0x6ee5e5ac // fcmgt v12.2d, v13.2d, v5.2d
+	WORD $0x6ee5e56e // fcmgt v14.2d, v11.2d, v5.2d
+	WORD $0x6ee6e5af // fcmgt v15.2d, v13.2d, v6.2d
+	WORD $0x6ee6e570 // fcmgt v16.2d, v11.2d, v6.2d
+	WORD $0x4e6f1db1 // bic v17.16b, v13.16b, v15.16b
+	WORD $0x4e701d72 // bic v18.16b, v11.16b, v16.16b
 	WORD $0x3dc02473 // ldr q19, [x3, #144]
-	WORD $0x4e2d1e74 // and v20.16b, v19.16b, v13.16b
+	WORD $0x4e2c1e74 // and v20.16b, v19.16b, v12.16b
 	WORD $0x4e2e1e73 // and v19.16b, v19.16b, v14.16b
-	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
-	WORD $0x4e2e1d8c // and v12.16b, v12.16b, v14.16b
+	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
 	WORD $0x4e6f1c35 // bic v21.16b, v1.16b, v15.16b
 	WORD $0x4e701c36 // bic v22.16b, v1.16b, v16.16b
-	WORD $0x4e2d1c2d // and v13.16b, v1.16b, v13.16b
+	WORD $0x4e2c1c2c // and v12.16b, v1.16b, v12.16b
 	WORD $0x4e2e1c2e // and v14.16b, v1.16b, v14.16b
 	WORD $0x4e2f1c2f // and v15.16b, v1.16b, v15.16b
 	WORD $0x4e301c30 // and v16.16b, v1.16b, v16.16b
-	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0x4e6fd58c // fadd v12.2d, v12.2d, v15.2d
 	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
 	WORD $0x4e74d62f // fadd v15.2d, v17.2d, v20.2d
 	WORD $0x4e73d650 // fadd v16.2d, v18.2d, v19.2d
@@ -11247,18 +11297,18 @@ trip:
 	WORD $0x4ef8d673 // fsub v19.2d, v19.2d, v24.2d
 	WORD $0x4e74d631 // fadd v17.2d, v17.2d, v20.2d
 	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
-	WORD $0x4e75d573 // fadd v19.2d, v11.2d, v21.2d
-	WORD $0x4e76d594 // fadd v20.2d, v12.2d, v22.2d
-	WORD $0x4eebd677 // fsub v23.2d, v19.2d, v11.2d
-	WORD $0x4eecd698 // fsub v24.2d, v20.2d, v12.2d
+	WORD $0x4e75d5b3 // fadd v19.2d, v13.2d, v21.2d
+	WORD $0x4e76d574 // fadd v20.2d, v11.2d, v22.2d
+	WORD $0x4eedd677 // fsub v23.2d, v19.2d, v13.2d
+	WORD $0x4eebd698 // fsub v24.2d, v20.2d, v11.2d
 	WORD $0x4ef7d679 // fsub v25.2d, v19.2d, v23.2d
 	WORD $0x4ef8d69a // fsub v26.2d, v20.2d, v24.2d
-	WORD $0x4ef9d56b // fsub v11.2d, v11.2d, v25.2d
-	WORD $0x4efad58c // fsub v12.2d, v12.2d, v26.2d
+	WORD $0x4ef9d5ad // fsub v13.2d, v13.2d, v25.2d
+	WORD $0x4efad56b // fsub v11.2d, v11.2d, v26.2d
 	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
 	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
-	WORD $0x4e75d56b // fadd v11.2d, v11.2d, v21.2d
-	WORD $0x4e76d58c // fadd v12.2d, v12.2d, v22.2d
+	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
+	WORD $0x4e76d56b // fadd v11.2d, v11.2d, v22.2d
 	WORD $0x6e73fdf5 // fdiv v21.2d, v15.2d, v19.2d
 	WORD $0x6e74fe16 // fdiv v22.2d, v16.2d, v20.2d
 	WORD $0x6e201eb7 // eor v23.16b, v21.16b, v0.16b
@@ -11267,34 +11317,34 @@ trip:
 	WORD $0x4e74cf10 // fmla v16.2d, v24.2d, v20.2d
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e6bceef // fmla v15.2d, v23.2d, v11.2d
-	WORD $0x4e6ccf10 // fmla v16.2d, v24.2d, v12.2d
+	WORD $0x4e6dceef // fmla v15.2d, v23.2d, v13.2d
+	WORD $0x4e6bcf10 // fmla v16.2d, v24.2d, v11.2d
 	WORD $0x6e73fdeb // fdiv v11.2d, v15.2d, v19.2d
-	WORD $0x6e74fe0c // fdiv v12.2d, v16.2d, v20.2d
-	WORD $0x6e6ddc4f // fmul v15.2d, v2.2d, v13.2d
+	WORD $0x6e74fe0d // fdiv v13.2d, v16.2d, v20.2d
+	WORD $0x6e6cdc4f // fmul v15.2d, v2.2d, v12.2d
 	WORD $0x6e6edc50 // fmul v16.2d, v2.2d, v14.2d
 	WORD $0x6e201df1 // eor v17.16b, v15.16b, v0.16b
 	WORD $0x6e201e12 // eor v18.16b, v16.16b, v0.16b
-	WORD $0x4e6dcc51 // fmla v17.2d, v2.2d, v13.2d
+	WORD $0x4e6ccc51 // fmla v17.2d, v2.2d, v12.2d
 	WORD $0x4e6ecc52 // fmla v18.2d, v2.2d, v14.2d
-	WORD $0x4e6dcc91 // fmla v17.2d, v4.2d, v13.2d
-	WORD $0x4e6ecc92 // fmla v18.2d, v4.2d, v14.2d
-	WORD $0x6e75dead // fmul v13.2d, v21.2d, v21.2d
+	WORD $0x4e6ccc71 // fmla v17.2d, v3.2d, v12.2d
+	WORD $0x4e6ecc72 // fmla v18.2d, v3.2d, v14.2d
+	WORD $0x6e75deac // fmul v12.2d, v21.2d, v21.2d
 	WORD $0x6e76dece // fmul v14.2d, v22.2d, v22.2d
-	WORD $0x6e201db3 // eor v19.16b, v13.16b, v0.16b
+	WORD $0x6e201d93 // eor v19.16b, v12.16b, v0.16b
 	WORD $0x6e201dd4 // eor v20.16b, v14.16b, v0.16b
 	WORD $0x4e75ceb3 // fmla v19.2d, v21.2d, v21.2d
 	WORD $0x4e76ced4 // fmla v20.2d, v22.2d, v22.2d
 	WORD $0x4e75cd73 // fmla v19.2d, v11.2d, v21.2d
-	WORD $0x4e76cd94 // fmla v20.2d, v12.2d, v22.2d
+	WORD $0x4e76cdb4 // fmla v20.2d, v13.2d, v22.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
-	WORD $0x4e6cced4 // fmla v20.2d, v22.2d, v12.2d
-	WORD $0x6e6dddb7 // fmul v23.2d, v13.2d, v13.2d
+	WORD $0x4e6dced4 // fmla v20.2d, v22.2d, v13.2d
+	WORD $0x6e6cdd97 // fmul v23.2d, v12.2d, v12.2d
 	WORD $0x6e6eddd8 // fmul v24.2d, v14.2d, v14.2d
 	WORD $0x3dc02879 // ldr q25, [x3, #160]
-	WORD $0x4e77ccb9 // fmla v25.2d, v5.2d, v23.2d
+	WORD $0x4e77cc99 // fmla v25.2d, v4.2d, v23.2d
 	WORD $0x3dc0287a // ldr q26, [x3, #160]
-	WORD $0x4e78ccba // fmla v26.2d, v5.2d, v24.2d
+	WORD $0x4e78cc9a // fmla v26.2d, v4.2d, v24.2d
 	WORD $0x3dc02c7b // ldr q27, [x3, #176]
 	WORD $0x4e77cd1b // fmla v27.2d, v8.2d, v23.2d
 	WORD $0x3dc02c7c // ldr q28, [x3, #176]
@@ -11327,16 +11377,16 @@ trip:
 	WORD $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
 	WORD $0x3dc04877 // ldr q23, [x3, #288]
 	WORD $0x4e78cf97 // fmla v23.2d, v28.2d, v24.2d
-	WORD $0x4e6dcfba // fmla v26.2d, v29.2d, v13.2d
+	WORD $0x4e6ccfba // fmla v26.2d, v29.2d, v12.2d
 	WORD $0x4e6ecf37 // fmla v23.2d, v25.2d, v14.2d
 	WORD $0x3dc04c78 // ldr q24, [x3, #304]
-	WORD $0x4e7acdb8 // fmla v24.2d, v13.2d, v26.2d
+	WORD $0x4e7acd98 // fmla v24.2d, v12.2d, v26.2d
 	WORD $0x3dc04c79 // ldr q25, [x3, #304]
 	WORD $0x4e77cdd9 // fmla v25.2d, v14.2d, v23.2d
 	WORD $0x3dc04c7b // ldr q27, [x3, #304]
 	WORD $0x4ef8d77c // fsub v28.2d, v27.2d, v24.2d
 	WORD $0x4ef9d77b // fsub v27.2d, v27.2d, v25.2d
-	WORD $0x4e7acdbc // fmla v28.2d, v13.2d, v26.2d
+	WORD $0x4e7acd9c // fmla v28.2d, v12.2d, v26.2d
 	WORD $0x4e77cddb // fmla v27.2d, v14.2d, v23.2d
 	WORD $0x3dc0507d // ldr q29, [x3, #320]
 	WORD $0x4e7ace7d // fmla v29.2d, v19.2d, v26.2d
@@ -11345,12 +11395,12 @@ trip:
 	WORD $0x4e7dd797 // fadd v23.2d, v28.2d, v29.2d
 	WORD $0x4e7ad77a // fadd v26.2d, v27.2d, v26.2d
 	WORD $0x3dc0047b // ldr q27, [x3, #16]
-	WORD $0x4e78cdbb // fmla v27.2d, v13.2d, v24.2d
+	WORD $0x4e78cd9b // fmla v27.2d, v12.2d, v24.2d
 	WORD $0x3dc0047c // ldr q28, [x3, #16]
 	WORD $0x4e79cddc // fmla v28.2d, v14.2d, v25.2d
 	WORD $0x4efbd43d // fsub v29.2d, v1.2d, v27.2d
 	WORD $0x4efcd43e // fsub v30.2d, v1.2d, v28.2d
-	WORD $0x4e78cdbd // fmla v29.2d, v13.2d, v24.2d
+	WORD $0x4e78cd9d // fmla v29.2d, v12.2d, v24.2d
 	WORD $0x4e79cdde // fmla v30.2d, v14.2d, v25.2d
 	WORD $0x6f00e41f // movi v31.2d, #0
 	WORD $0x4e78ce7f // fmla v31.2d, v19.2d, v24.2d
@@ -11358,30 +11408,30 @@ trip:
 	WORD $0x4e79ce93 // fmla v19.2d, v20.2d, v25.2d
 	WORD $0x4e7fd7b4 // fadd v20.2d, v29.2d, v31.2d
 	WORD $0x4e73d7d3 // fadd v19.2d, v30.2d, v19.2d
-	WORD $0x4e77cdb4 // fmla v20.2d, v13.2d, v23.2d
+	WORD $0x4e77cd94 // fmla v20.2d, v12.2d, v23.2d
 	WORD $0x4e7acdd3 // fmla v19.2d, v14.2d, v26.2d
-	WORD $0x6e7bdead // fmul v13.2d, v21.2d, v27.2d
+	WORD $0x6e7bdeac // fmul v12.2d, v21.2d, v27.2d
 	WORD $0x6e7cdece // fmul v14.2d, v22.2d, v28.2d
-	WORD $0x6e201db7 // eor v23.16b, v13.16b, v0.16b
+	WORD $0x6e201d97 // eor v23.16b, v12.16b, v0.16b
 	WORD $0x6e201dd8 // eor v24.16b, v14.16b, v0.16b
 	WORD $0x4e7bceb7 // fmla v23.2d, v21.2d, v27.2d
 	WORD $0x4e7cced8 // fmla v24.2d, v22.2d, v28.2d
 	WORD $0x4e7bcd77 // fmla v23.2d, v11.2d, v27.2d
-	WORD $0x4e7ccd98 // fmla v24.2d, v12.2d, v28.2d
+	WORD $0x4e7ccdb8 // fmla v24.2d, v13.2d, v28.2d
 	WORD $0x4e74ceb7 // fmla v23.2d, v21.2d, v20.2d
 	WORD $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
-	WORD $0x4e6dd5eb // fadd v11.2d, v15.2d, v13.2d
-	WORD $0x4e6ed60c // fadd v12.2d, v16.2d, v14.2d
+	WORD $0x4e6cd5eb // fadd v11.2d, v15.2d, v12.2d
+	WORD $0x4e6ed60d // fadd v13.2d, v16.2d, v14.2d
 	WORD $0x4eebd5ef // fsub v15.2d, v15.2d, v11.2d
-	WORD $0x4eecd610 // fsub v16.2d, v16.2d, v12.2d
-	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	WORD $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
+	WORD $0x4e6cd5ec // fadd v12.2d, v15.2d, v12.2d
 	WORD $0x4e6ed60e // fadd v14.2d, v16.2d, v14.2d
 	WORD $0x4e77d62f // fadd v15.2d, v17.2d, v23.2d
 	WORD $0x4e78d650 // fadd v16.2d, v18.2d, v24.2d
-	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0x4e6fd58c // fadd v12.2d, v12.2d, v15.2d
 	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
-	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD $0x4e6ed5ac // fadd v12.2d, v13.2d, v14.2d
 	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
 	WORD $0x4e601d8c // bic v12.16b, v12.16b, v0.16b
 	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
@@ -11397,16 +11447,16 @@ DATA sinhF32NEONConstants<>+0(SB)/8, $0x8000000000000000
 DATA sinhF32NEONConstants<>+8(SB)/8, $0x8000000000000000
 DATA sinhF32NEONConstants<>+16(SB)/8, $0x3ff0000000000000
 DATA sinhF32NEONConstants<>+24(SB)/8, $0x3ff0000000000000
-DATA sinhF32NEONConstants<>+32(SB)/8, $0x4069000000000000
-DATA sinhF32NEONConstants<>+40(SB)/8, $0x4069000000000000
-DATA sinhF32NEONConstants<>+48(SB)/8, $0x3eb63b2d95bbbb7b
-DATA sinhF32NEONConstants<>+56(SB)/8, $0x3eb63b2d95bbbb7b
-DATA sinhF32NEONConstants<>+64(SB)/8, $0x3ef00a583431b57f
-DATA sinhF32NEONConstants<>+72(SB)/8, $0x3ef00a583431b57f
-DATA sinhF32NEONConstants<>+80(SB)/8, $0x3fe0000000000000
-DATA sinhF32NEONConstants<>+88(SB)/8, $0x3fe0000000000000
-DATA sinhF32NEONConstants<>+96(SB)/8, $0x3ff71547652b82fe
-DATA sinhF32NEONConstants<>+104(SB)/8, $0x3ff71547652b82fe
+DATA sinhF32NEONConstants<>+32(SB)/8, $0x3eb63b2d95bbbb7b
+DATA sinhF32NEONConstants<>+40(SB)/8, $0x3eb63b2d95bbbb7b
+DATA sinhF32NEONConstants<>+48(SB)/8, $0x3ef00a583431b57f
+DATA sinhF32NEONConstants<>+56(SB)/8, $0x3ef00a583431b57f
+DATA sinhF32NEONConstants<>+64(SB)/8, $0x3fe0000000000000
+DATA sinhF32NEONConstants<>+72(SB)/8, $0x3fe0000000000000
+DATA sinhF32NEONConstants<>+80(SB)/8, $0x3ff71547652b82fe
+DATA sinhF32NEONConstants<>+88(SB)/8, $0x3ff71547652b82fe
+DATA sinhF32NEONConstants<>+96(SB)/8, $0x4069000000000000
+DATA sinhF32NEONConstants<>+104(SB)/8, $0x4069000000000000
 DATA sinhF32NEONConstants<>+112(SB)/8, $0x43380000000003ff
 DATA sinhF32NEONConstants<>+120(SB)/8, $0x43380000000003ff
 DATA sinhF32NEONConstants<>+128(SB)/8, $0x3f24308c716e9f29
@@ -11447,55 +11497,55 @@ trip:
 	WORD $0x4e601d0c // bic v12.16b, v8.16b, v0.16b
 	WORD $0x4e601d2d // bic v13.16b, v9.16b, v0.16b
 	WORD $0x4e601d4e // bic v14.16b, v10.16b, v0.16b
-	WORD $0x6e66dd6b // fmul v11.2d, v11.2d, v6.2d
-	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
-	WORD $0x6e66ddad // fmul v13.2d, v13.2d, v6.2d
-	WORD $0x6e66ddce // fmul v14.2d, v14.2d, v6.2d
-	WORD $0x6ee2e56f // fcmgt v15.2d, v11.2d, v2.2d
-	WORD $0x6ee2e590 // fcmgt v16.2d, v12.2d, v2.2d
-	WORD $0x6ee2e5b1 // fcmgt v17.2d, v13.2d, v2.2d
-	WORD $0x6ee2e5d2 // fcmgt v18.2d, v14.2d, v2.2d
-	WORD $0x6eaf1c4b // bit v11.16b, v2.16b, v15.16b
-	WORD $0x6eb01c4c // bit v12.16b, v2.16b, v16.16b
-	WORD $0x6eb11c4d // bit v13.16b, v2.16b, v17.16b
-	WORD $0x6eb21c4e // bit v14.16b, v2.16b, v18.16b
-	WORD $0x4e61896f // frintn v15.2d, v11.2d
-	WORD $0x4e618990 // frintn v16.2d, v12.2d
-	WORD $0x4e6189b1 // frintn v17.2d, v13.2d
-	WORD $0x4e6189d2 // frintn v18.2d, v14.2d
-	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
-	WORD $0x4ef0d58c // fsub v12.2d, v12.2d, v16.2d
-	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
-	WORD $0x4ef2d5ce // fsub v14.2d, v14.2d, v18.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e65dd8c // fmul v12.2d, v12.2d, v5.2d
+	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
+	WORD $0x6e65ddce // fmul v14.2d, v14.2d, v5.2d
+	WORD $0x6ee6e56f // fcmgt v15.2d, v11.2d, v6.2d
+	WORD $0x6e6b1ccf // bsl v15.16b, v6.16b, v11.16b
+	WORD $0x6ee6e58b // fcmgt v11.2d, v12.2d, v6.2d
+	WORD $0x6e6c1ccb // bsl v11.16b, v6.16b, v12.16b
+	WORD $0x6ee6e5ac // fcmgt v12.2d, v13.2d, v6.2d
+	WORD $0x6e6d1ccc // bsl v12.16b, v6.16b, v13.16b
+	WORD $0x6ee6e5cd // fcmgt v13.2d, v14.2d, v6.2d
+	WORD $0x6e6e1ccd // bsl v13.16b, v6.16b, v14.16b
+	WORD $0x4e6189ee // frintn v14.2d, v15.2d
+	WORD $0x4e618970 // frintn v16.2d, v11.2d
+	WORD $0x4e618991 // frintn v17.2d, v12.2d
+	WORD $0x4e6189b2 // frintn v18.2d, v13.2d
+	WORD $0x4eeed5ef // fsub v15.2d, v15.2d, v14.2d
+	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
+	WORD $0x4ef1d58c // fsub v12.2d, v12.2d, v17.2d
+	WORD $0x4ef2d5ad // fsub v13.2d, v13.2d, v18.2d
 	WORD $0x3dc01c73 // ldr q19, [x3, #112]
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
 	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
 	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
-	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
 	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
 	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD $0x6e6bdd73 // fmul v19.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd94 // fmul v20.2d, v12.2d, v12.2d
-	WORD $0x6e6dddb5 // fmul v21.2d, v13.2d, v13.2d
-	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd74 // fmul v20.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd95 // fmul v21.2d, v12.2d, v12.2d
+	WORD $0x6e6dddb6 // fmul v22.2d, v13.2d, v13.2d
 	WORD $0x3dc02077 // ldr q23, [x3, #128]
-	WORD $0x4e73cc77 // fmla v23.2d, v3.2d, v19.2d
+	WORD $0x4e73cc57 // fmla v23.2d, v2.2d, v19.2d
 	WORD $0x3dc02078 // ldr q24, [x3, #128]
-	WORD $0x4e74cc78 // fmla v24.2d, v3.2d, v20.2d
+	WORD $0x4e74cc58 // fmla v24.2d, v2.2d, v20.2d
 	WORD $0x3dc02079 // ldr q25, [x3, #128]
-	WORD $0x4e75cc79 // fmla v25.2d, v3.2d, v21.2d
+	WORD $0x4e75cc59 // fmla v25.2d, v2.2d, v21.2d
 	WORD $0x3dc0207a // ldr q26, [x3, #128]
-	WORD $0x4e76cc7a // fmla v26.2d, v3.2d, v22.2d
+	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
 	WORD $0x3dc0247b // ldr q27, [x3, #144]
-	WORD $0x4e73cc9b // fmla v27.2d, v4.2d, v19.2d
+	WORD $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
 	WORD $0x3dc0247c // ldr q28, [x3, #144]
-	WORD $0x4e74cc9c // fmla v28.2d, v4.2d, v20.2d
+	WORD $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
 	WORD $0x3dc0247d // ldr q29, [x3, #144]
-	WORD $0x4e75cc9d // fmla v29.2d, v4.2d, v21.2d
+	WORD $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
 	WORD $0x3dc0247e // ldr q30, [x3, #144]
-	WORD $0x4e76cc9e // fmla v30.2d, v4.2d, v22.2d
+	WORD $0x4e76cc7e // fmla v30.2d, v3.2d, v22.2d
 	WORD $0x3dc0287f // ldr q31, [x3, #160]
 	WORD $0x4e73ceff // fmla v31.2d, v23.2d, v19.2d
 	WORD $0x3dc02877 // ldr q23, [x3, #160]
@@ -11528,22 +11578,22 @@ trip:
 	WORD $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
 	WORD $0x3dc03475 // ldr q21, [x3, #208]
 	WORD $0x4e76cfb5 // fmla v21.2d, v29.2d, v22.2d
-	WORD $0x4e6bcfd9 // fmla v25.2d, v30.2d, v11.2d
-	WORD $0x4e6ccff3 // fmla v19.2d, v31.2d, v12.2d
-	WORD $0x4e6dcef4 // fmla v20.2d, v23.2d, v13.2d
-	WORD $0x4e6ecf15 // fmla v21.2d, v24.2d, v14.2d
-	WORD $0x6e79dd6b // fmul v11.2d, v11.2d, v25.2d
-	WORD $0x6e73dd8c // fmul v12.2d, v12.2d, v19.2d
-	WORD $0x6e74ddad // fmul v13.2d, v13.2d, v20.2d
-	WORD $0x6e75ddce // fmul v14.2d, v14.2d, v21.2d
-	WORD $0x4ee1d5f3 // fsub v19.2d, v15.2d, v1.2d
+	WORD $0x4e6fcfd9 // fmla v25.2d, v30.2d, v15.2d
+	WORD $0x4e6bcff3 // fmla v19.2d, v31.2d, v11.2d
+	WORD $0x4e6ccef4 // fmla v20.2d, v23.2d, v12.2d
+	WORD $0x4e6dcf15 // fmla v21.2d, v24.2d, v13.2d
+	WORD $0x6e79ddef // fmul v15.2d, v15.2d, v25.2d
+	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
+	WORD $0x6e74dd8c // fmul v12.2d, v12.2d, v20.2d
+	WORD $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
+	WORD $0x4ee1d5d3 // fsub v19.2d, v14.2d, v1.2d
 	WORD $0x4ee1d614 // fsub v20.2d, v16.2d, v1.2d
 	WORD $0x4ee1d635 // fsub v21.2d, v17.2d, v1.2d
 	WORD $0x4ee1d656 // fsub v22.2d, v18.2d, v1.2d
-	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
-	WORD $0x4e70cd94 // fmla v20.2d, v12.2d, v16.2d
-	WORD $0x4e71cdb5 // fmla v21.2d, v13.2d, v17.2d
-	WORD $0x4e72cdd6 // fmla v22.2d, v14.2d, v18.2d
+	WORD $0x4e6ecdf3 // fmla v19.2d, v15.2d, v14.2d
+	WORD $0x4e70cd74 // fmla v20.2d, v11.2d, v16.2d
+	WORD $0x4e71cd95 // fmla v21.2d, v12.2d, v17.2d
+	WORD $0x4e72cdb6 // fmla v22.2d, v13.2d, v18.2d
 	WORD $0x4e61d66b // fadd v11.2d, v19.2d, v1.2d
 	WORD $0x4e61d68c // fadd v12.2d, v20.2d, v1.2d
 	WORD $0x4e61d6ad // fadd v13.2d, v21.2d, v1.2d
@@ -11556,10 +11606,10 @@ trip:
 	WORD $0x4e6cd68c // fadd v12.2d, v20.2d, v12.2d
 	WORD $0x4e6dd6ad // fadd v13.2d, v21.2d, v13.2d
 	WORD $0x4e6ed6ce // fadd v14.2d, v22.2d, v14.2d
-	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
-	WORD $0x6e65dd8c // fmul v12.2d, v12.2d, v5.2d
-	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
-	WORD $0x6e65ddce // fmul v14.2d, v14.2d, v5.2d
+	WORD $0x6e64dd6b // fmul v11.2d, v11.2d, v4.2d
+	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
+	WORD $0x6e64ddad // fmul v13.2d, v13.2d, v4.2d
+	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
 	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
 	WORD $0x4e601d8c // bic v12.16b, v12.16b, v0.16b
 	WORD $0x4e601dad // bic v13.16b, v13.16b, v0.16b
@@ -11590,16 +11640,16 @@ DATA sinhF64NEONConstants<>+32(SB)/8, $0x43380000000003ff
 DATA sinhF64NEONConstants<>+40(SB)/8, $0x43380000000003ff
 DATA sinhF64NEONConstants<>+48(SB)/8, $0x3fe0000000000000
 DATA sinhF64NEONConstants<>+56(SB)/8, $0x3fe0000000000000
-DATA sinhF64NEONConstants<>+64(SB)/8, $0x405e000000000000
-DATA sinhF64NEONConstants<>+72(SB)/8, $0x405e000000000000
-DATA sinhF64NEONConstants<>+80(SB)/8, $0x4087700000000000
-DATA sinhF64NEONConstants<>+88(SB)/8, $0x4087700000000000
-DATA sinhF64NEONConstants<>+96(SB)/8, $0x3e21f7f2613da7fa
-DATA sinhF64NEONConstants<>+104(SB)/8, $0x3e21f7f2613da7fa
-DATA sinhF64NEONConstants<>+112(SB)/8, $0x3e5af4de76a90952
-DATA sinhF64NEONConstants<>+120(SB)/8, $0x3e5af4de76a90952
-DATA sinhF64NEONConstants<>+128(SB)/8, $0x3ff71547652b82fe
-DATA sinhF64NEONConstants<>+136(SB)/8, $0x3ff71547652b82fe
+DATA sinhF64NEONConstants<>+64(SB)/8, $0x3e21f7f2613da7fa
+DATA sinhF64NEONConstants<>+72(SB)/8, $0x3e21f7f2613da7fa
+DATA sinhF64NEONConstants<>+80(SB)/8, $0x3e5af4de76a90952
+DATA sinhF64NEONConstants<>+88(SB)/8, $0x3e5af4de76a90952
+DATA sinhF64NEONConstants<>+96(SB)/8, $0x3ff71547652b82fe
+DATA sinhF64NEONConstants<>+104(SB)/8, $0x3ff71547652b82fe
+DATA sinhF64NEONConstants<>+112(SB)/8, $0x405e000000000000
+DATA sinhF64NEONConstants<>+120(SB)/8, $0x405e000000000000
+DATA sinhF64NEONConstants<>+128(SB)/8, $0x4087700000000000
+DATA sinhF64NEONConstants<>+136(SB)/8, $0x4087700000000000
 DATA sinhF64NEONConstants<>+144(SB)/8, $0xbc7abc9e3b39803f
 DATA sinhF64NEONConstants<>+152(SB)/8, $0xbc7abc9e3b39803f
 DATA sinhF64NEONConstants<>+160(SB)/8, $0xbfe62e42fefa39ef
@@ -11645,36 +11695,36 @@ trip:
 	WORD $0xacc1304b // ldp q11, q12, [x2], #32
 	WORD $0x4e601d6d // bic v13.16b, v11.16b, v0.16b
 	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
-	WORD $0x6ee5e5af // fcmgt v15.2d, v13.2d, v5.2d
-	WORD $0x6ee5e5d0 // fcmgt v16.2d, v14.2d, v5.2d
-	WORD $0x6eaf1cad // bit v13.16b, v5.16b, v15.16b
-	WORD $0x6eb01cae // bit v14.16b, v5.16b, v16.16b
-	WORD $0x6e68ddaf // fmul v15.2d, v13.2d, v8.2d
-	WORD $0x6e68ddd0 // fmul v16.2d, v14.2d, v8.2d
-	WORD $0x4e6189ef // frintn v15.2d, v15.2d
+	WORD $0x6ee8e5af // fcmgt v15.2d, v13.2d, v8.2d
+	WORD $0x6e6d1d0f // bsl v15.16b, v8.16b, v13.16b
+	WORD $0x6ee8e5cd // fcmgt v13.2d, v14.2d, v8.2d
+	WORD $0x6e6e1d0d // bsl v13.16b, v8.16b, v14.16b
+	WORD $0x6e66ddee // fmul v14.2d, v15.2d, v6.2d
+	WORD $0x6e66ddb0 // fmul v16.2d, v13.2d, v6.2d
+	WORD $0x4e6189ce // frintn v14.2d, v14.2d
 	WORD $0x4e618a10 // frintn v16.2d, v16.2d
-	WORD $0x4e6acded // fmla v13.2d, v15.2d, v10.2d
-	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6acdcf // fmla v15.2d, v14.2d, v10.2d
+	WORD $0x4e6ace0d // fmla v13.2d, v16.2d, v10.2d
 	WORD $0x6f00e411 // movi v17.2d, #0
-	WORD $0x4e69cdf1 // fmla v17.2d, v15.2d, v9.2d
+	WORD $0x4e69cdd1 // fmla v17.2d, v14.2d, v9.2d
 	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x4e69ce12 // fmla v18.2d, v16.2d, v9.2d
-	WORD $0x4e71d5b3 // fadd v19.2d, v13.2d, v17.2d
-	WORD $0x4e72d5d4 // fadd v20.2d, v14.2d, v18.2d
-	WORD $0x4ef3d5ad // fsub v13.2d, v13.2d, v19.2d
-	WORD $0x4ef4d5ce // fsub v14.2d, v14.2d, v20.2d
-	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
-	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x4e71d5f3 // fadd v19.2d, v15.2d, v17.2d
+	WORD $0x4e72d5b4 // fadd v20.2d, v13.2d, v18.2d
+	WORD $0x4ef3d5ef // fsub v15.2d, v15.2d, v19.2d
+	WORD $0x4ef4d5ad // fsub v13.2d, v13.2d, v20.2d
+	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD $0x4e72d5ad // fadd v13.2d, v13.2d, v18.2d
 	WORD $0x6e73de71 // fmul v17.2d, v19.2d, v19.2d
 	WORD $0x6e74de92 // fmul v18.2d, v20.2d, v20.2d
 	WORD $0x3dc02c75 // ldr q21, [x3, #176]
-	WORD $0x4e71ccd5 // fmla v21.2d, v6.2d, v17.2d
+	WORD $0x4e71cc95 // fmla v21.2d, v4.2d, v17.2d
 	WORD $0x3dc02c76 // ldr q22, [x3, #176]
-	WORD $0x4e72ccd6 // fmla v22.2d, v6.2d, v18.2d
+	WORD $0x4e72cc96 // fmla v22.2d, v4.2d, v18.2d
 	WORD $0x3dc03077 // ldr q23, [x3, #192]
-	WORD $0x4e71ccf7 // fmla v23.2d, v7.2d, v17.2d
+	WORD $0x4e71ccb7 // fmla v23.2d, v5.2d, v17.2d
 	WORD $0x3dc03078 // ldr q24, [x3, #192]
-	WORD $0x4e72ccf8 // fmla v24.2d, v7.2d, v18.2d
+	WORD $0x4e72ccb8 // fmla v24.2d, v5.2d, v18.2d
 	WORD $0x3dc03479 // ldr q25, [x3, #208]
 	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
 	WORD $0x3dc03475 // ldr q21, [x3, #208]
@@ -11710,9 +11760,9 @@ trip:
 	WORD $0x4e79ce76 // fmla v22.2d, v19.2d, v25.2d
 	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
 	WORD $0x3dc04c78 // ldr q24, [x3, #304]
-	WORD $0x4e79cdb8 // fmla v24.2d, v13.2d, v25.2d
+	WORD $0x4e79cdf8 // fmla v24.2d, v15.2d, v25.2d
 	WORD $0x3dc04c79 // ldr q25, [x3, #304]
-	WORD $0x4e71cdd9 // fmla v25.2d, v14.2d, v17.2d
+	WORD $0x4e71cdb9 // fmla v25.2d, v13.2d, v17.2d
 	WORD $0x4e78d6d1 // fadd v17.2d, v22.2d, v24.2d
 	WORD $0x4e79d6f6 // fadd v22.2d, v23.2d, v25.2d
 	WORD $0x3dc00477 // ldr q23, [x3, #16]
@@ -11724,9 +11774,9 @@ trip:
 	WORD $0x4e72ce79 // fmla v25.2d, v19.2d, v18.2d
 	WORD $0x4e75ce9a // fmla v26.2d, v20.2d, v21.2d
 	WORD $0x6f00e41b // movi v27.2d, #0
-	WORD $0x4e72cdbb // fmla v27.2d, v13.2d, v18.2d
+	WORD $0x4e72cdfb // fmla v27.2d, v15.2d, v18.2d
 	WORD $0x6f00e412 // movi v18.2d, #0
-	WORD $0x4e75cdd2 // fmla v18.2d, v14.2d, v21.2d
+	WORD $0x4e75cdb2 // fmla v18.2d, v13.2d, v21.2d
 	WORD $0x4e7bd735 // fadd v21.2d, v25.2d, v27.2d
 	WORD $0x4e72d752 // fadd v18.2d, v26.2d, v18.2d
 	WORD $0x4e71ce75 // fmla v21.2d, v19.2d, v17.2d
@@ -11737,22 +11787,22 @@ trip:
 	WORD $0x6e201eda // eor v26.16b, v22.16b, v0.16b
 	WORD $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
 	WORD $0x4e78ce9a // fmla v26.2d, v20.2d, v24.2d
-	WORD $0x4e77cdb9 // fmla v25.2d, v13.2d, v23.2d
-	WORD $0x4e78cdda // fmla v26.2d, v14.2d, v24.2d
+	WORD $0x4e77cdf9 // fmla v25.2d, v15.2d, v23.2d
+	WORD $0x4e78cdba // fmla v26.2d, v13.2d, v24.2d
 	WORD $0x4e75ce79 // fmla v25.2d, v19.2d, v21.2d
 	WORD $0x4e72ce9a // fmla v26.2d, v20.2d, v18.2d
-	WORD $0x6ee4e5ed // fcmgt v13.2d, v15.2d, v4.2d
-	WORD $0x6ee4e60e // fcmgt v14.2d, v16.2d, v4.2d
-	WORD $0x6e6f1c8d // bsl v13.16b, v4.16b, v15.16b
-	WORD $0x6e701c8e // bsl v14.16b, v4.16b, v16.16b
+	WORD $0x6ee7e5cd // fcmgt v13.2d, v14.2d, v7.2d
+	WORD $0x6e6e1ced // bsl v13.16b, v7.16b, v14.16b
+	WORD $0x6ee7e60f // fcmgt v15.2d, v16.2d, v7.2d
+	WORD $0x6e701cef // bsl v15.16b, v7.16b, v16.16b
 	WORD $0x6e201dad // eor v13.16b, v13.16b, v0.16b
-	WORD $0x6e201dce // eor v14.16b, v14.16b, v0.16b
+	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
 	WORD $0x4e62d5ad // fadd v13.2d, v13.2d, v2.2d
-	WORD $0x4e62d5ce // fadd v14.2d, v14.2d, v2.2d
+	WORD $0x4e62d5ef // fadd v15.2d, v15.2d, v2.2d
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
-	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x6e201db2 // eor v18.16b, v13.16b, v0.16b
-	WORD $0x6e201dd3 // eor v19.16b, v14.16b, v0.16b
+	WORD $0x6e201df3 // eor v19.16b, v15.16b, v0.16b
 	WORD $0x4e72d434 // fadd v20.2d, v1.2d, v18.2d
 	WORD $0x4e73d435 // fadd v21.2d, v1.2d, v19.2d
 	WORD $0x4ef4d437 // fsub v23.2d, v1.2d, v20.2d
@@ -11792,9 +11842,9 @@ trip:
 	WORD $0x6e74ffb1 // fdiv v17.2d, v29.2d, v20.2d
 	WORD $0x6e75ffd4 // fdiv v20.2d, v30.2d, v21.2d
 	WORD $0x6e6ddf35 // fmul v21.2d, v25.2d, v13.2d
-	WORD $0x6e6edf56 // fmul v22.2d, v26.2d, v14.2d
+	WORD $0x6e6fdf56 // fmul v22.2d, v26.2d, v15.2d
 	WORD $0x6e6dde2d // fmul v13.2d, v17.2d, v13.2d
-	WORD $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
+	WORD $0x6e6fde8f // fmul v15.2d, v20.2d, v15.2d
 	WORD $0x4e75d6f1 // fadd v17.2d, v23.2d, v21.2d
 	WORD $0x4e76d714 // fadd v20.2d, v24.2d, v22.2d
 	WORD $0x4ef1d6f7 // fsub v23.2d, v23.2d, v17.2d
@@ -11802,14 +11852,14 @@ trip:
 	WORD $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
 	WORD $0x4e76d716 // fadd v22.2d, v24.2d, v22.2d
 	WORD $0x4e6dd64d // fadd v13.2d, v18.2d, v13.2d
-	WORD $0x4e6ed66e // fadd v14.2d, v19.2d, v14.2d
+	WORD $0x4e6fd66f // fadd v15.2d, v19.2d, v15.2d
 	WORD $0x4e6dd6ad // fadd v13.2d, v21.2d, v13.2d
-	WORD $0x4e6ed6ce // fadd v14.2d, v22.2d, v14.2d
+	WORD $0x4e6fd6cf // fadd v15.2d, v22.2d, v15.2d
 	WORD $0x4e6dd62d // fadd v13.2d, v17.2d, v13.2d
-	WORD $0x4e6ed68e // fadd v14.2d, v20.2d, v14.2d
-	WORD $0x4ee1d5ef // fsub v15.2d, v15.2d, v1.2d
+	WORD $0x4e6fd68f // fadd v15.2d, v20.2d, v15.2d
+	WORD $0x4ee1d5ce // fsub v14.2d, v14.2d, v1.2d
 	WORD $0x4ee1d610 // fsub v16.2d, v16.2d, v1.2d
-	WORD $0x6e63ddf1 // fmul v17.2d, v15.2d, v3.2d
+	WORD $0x6e63ddd1 // fmul v17.2d, v14.2d, v3.2d
 	WORD $0x6e63de12 // fmul v18.2d, v16.2d, v3.2d
 	WORD $0x4e619a31 // frintm v17.2d, v17.2d
 	WORD $0x4e619a52 // frintm v18.2d, v18.2d
@@ -11818,15 +11868,15 @@ trip:
 	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
 	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
 	WORD $0x6e73ddad // fmul v13.2d, v13.2d, v19.2d
-	WORD $0x6e74ddce // fmul v14.2d, v14.2d, v20.2d
-	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x6e74ddef // fmul v15.2d, v15.2d, v20.2d
+	WORD $0x4ef1d5ce // fsub v14.2d, v14.2d, v17.2d
 	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
-	WORD $0x4e62d5ef // fadd v15.2d, v15.2d, v2.2d
+	WORD $0x4e62d5ce // fadd v14.2d, v14.2d, v2.2d
 	WORD $0x4e62d610 // fadd v16.2d, v16.2d, v2.2d
-	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
-	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
+	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
+	WORD $0x6e70ddee // fmul v14.2d, v15.2d, v16.2d
 	WORD $0x4e601dad // bic v13.16b, v13.16b, v0.16b
 	WORD $0x4e601dce // bic v14.16b, v14.16b, v0.16b
 	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
@@ -11840,14 +11890,14 @@ trip:
 
 DATA coshF32NEONConstants<>+0(SB)/8, $0x3fe0000000000000
 DATA coshF32NEONConstants<>+8(SB)/8, $0x3fe0000000000000
-DATA coshF32NEONConstants<>+16(SB)/8, $0x4069000000000000
-DATA coshF32NEONConstants<>+24(SB)/8, $0x4069000000000000
-DATA coshF32NEONConstants<>+32(SB)/8, $0x3eb63b2d95bbbb7b
-DATA coshF32NEONConstants<>+40(SB)/8, $0x3eb63b2d95bbbb7b
-DATA coshF32NEONConstants<>+48(SB)/8, $0x3ef00a583431b57f
-DATA coshF32NEONConstants<>+56(SB)/8, $0x3ef00a583431b57f
-DATA coshF32NEONConstants<>+64(SB)/8, $0x3ff71547652b82fe
-DATA coshF32NEONConstants<>+72(SB)/8, $0x3ff71547652b82fe
+DATA coshF32NEONConstants<>+16(SB)/8, $0x3eb63b2d95bbbb7b
+DATA coshF32NEONConstants<>+24(SB)/8, $0x3eb63b2d95bbbb7b
+DATA coshF32NEONConstants<>+32(SB)/8, $0x3ef00a583431b57f
+DATA coshF32NEONConstants<>+40(SB)/8, $0x3ef00a583431b57f
+DATA coshF32NEONConstants<>+48(SB)/8, $0x3ff71547652b82fe
+DATA coshF32NEONConstants<>+56(SB)/8, $0x3ff71547652b82fe
+DATA coshF32NEONConstants<>+64(SB)/8, $0x4069000000000000
+DATA coshF32NEONConstants<>+72(SB)/8, $0x4069000000000000
 DATA coshF32NEONConstants<>+80(SB)/8, $0x43380000000003ff
 DATA coshF32NEONConstants<>+88(SB)/8, $0x43380000000003ff
 DATA coshF32NEONConstants<>+96(SB)/8, $0x8000000000000000
@@ -11890,54 +11940,54 @@ trip:
 	WORD $0x4e661d08 // bic v8.16b, v8.16b, v6.16b
 	WORD $0x4e661d29 // bic v9.16b, v9.16b, v6.16b
 	WORD $0x4e661d4a // bic v10.16b, v10.16b, v6.16b
-	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
-	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
-	WORD $0x6e64dd29 // fmul v9.2d, v9.2d, v4.2d
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	WORD $0x6ee1e4eb // fcmgt v11.2d, v7.2d, v1.2d
-	WORD $0x6ee1e50c // fcmgt v12.2d, v8.2d, v1.2d
-	WORD $0x6ee1e52d // fcmgt v13.2d, v9.2d, v1.2d
-	WORD $0x6ee1e54e // fcmgt v14.2d, v10.2d, v1.2d
-	WORD $0x6eab1c27 // bit v7.16b, v1.16b, v11.16b
-	WORD $0x6eac1c28 // bit v8.16b, v1.16b, v12.16b
-	WORD $0x6ead1c29 // bit v9.16b, v1.16b, v13.16b
-	WORD $0x6eae1c2a // bit v10.16b, v1.16b, v14.16b
-	WORD $0x4e6188eb // frintn v11.2d, v7.2d
-	WORD $0x4e61890c // frintn v12.2d, v8.2d
-	WORD $0x4e61892d // frintn v13.2d, v9.2d
-	WORD $0x4e61894e // frintn v14.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
-	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x4e65d56b // fadd v11.2d, v11.2d, v5.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
+	WORD $0x6e63dd29 // fmul v9.2d, v9.2d, v3.2d
+	WORD $0x6e63dd4a // fmul v10.2d, v10.2d, v3.2d
+	WORD $0x6ee4e4eb // fcmgt v11.2d, v7.2d, v4.2d
+	WORD $0x6e671c8b // bsl v11.16b, v4.16b, v7.16b
+	WORD $0x6ee4e507 // fcmgt v7.2d, v8.2d, v4.2d
+	WORD $0x6e681c87 // bsl v7.16b, v4.16b, v8.16b
+	WORD $0x6ee4e528 // fcmgt v8.2d, v9.2d, v4.2d
+	WORD $0x6e691c88 // bsl v8.16b, v4.16b, v9.16b
+	WORD $0x6ee4e549 // fcmgt v9.2d, v10.2d, v4.2d
+	WORD $0x6e6a1c89 // bsl v9.16b, v4.16b, v10.16b
+	WORD $0x4e61896a // frintn v10.2d, v11.2d
+	WORD $0x4e6188ec // frintn v12.2d, v7.2d
+	WORD $0x4e61890d // frintn v13.2d, v8.2d
+	WORD $0x4e61892e // frintn v14.2d, v9.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	WORD $0x4eecd4e7 // fsub v7.2d, v7.2d, v12.2d
+	WORD $0x4eedd508 // fsub v8.2d, v8.2d, v13.2d
+	WORD $0x4eeed529 // fsub v9.2d, v9.2d, v14.2d
+	WORD $0x4e65d54a // fadd v10.2d, v10.2d, v5.2d
 	WORD $0x4e65d58c // fadd v12.2d, v12.2d, v5.2d
 	WORD $0x4e65d5ad // fadd v13.2d, v13.2d, v5.2d
 	WORD $0x4e65d5ce // fadd v14.2d, v14.2d, v5.2d
-	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
-	WORD $0x6e67dcef // fmul v15.2d, v7.2d, v7.2d
-	WORD $0x6e68dd10 // fmul v16.2d, v8.2d, v8.2d
-	WORD $0x6e69dd31 // fmul v17.2d, v9.2d, v9.2d
-	WORD $0x6e6add52 // fmul v18.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6f // fmul v15.2d, v11.2d, v11.2d
+	WORD $0x6e67dcf0 // fmul v16.2d, v7.2d, v7.2d
+	WORD $0x6e68dd11 // fmul v17.2d, v8.2d, v8.2d
+	WORD $0x6e69dd32 // fmul v18.2d, v9.2d, v9.2d
 	WORD $0x3dc01c73 // ldr q19, [x3, #112]
-	WORD $0x4e6fcc53 // fmla v19.2d, v2.2d, v15.2d
+	WORD $0x4e6fcc33 // fmla v19.2d, v1.2d, v15.2d
 	WORD $0x3dc01c74 // ldr q20, [x3, #112]
-	WORD $0x4e70cc54 // fmla v20.2d, v2.2d, v16.2d
+	WORD $0x4e70cc34 // fmla v20.2d, v1.2d, v16.2d
 	WORD $0x3dc01c75 // ldr q21, [x3, #112]
-	WORD $0x4e71cc55 // fmla v21.2d, v2.2d, v17.2d
+	WORD $0x4e71cc35 // fmla v21.2d, v1.2d, v17.2d
 	WORD $0x3dc01c76 // ldr q22, [x3, #112]
-	WORD $0x4e72cc56 // fmla v22.2d, v2.2d, v18.2d
+	WORD $0x4e72cc36 // fmla v22.2d, v1.2d, v18.2d
 	WORD $0x3dc02077 // ldr q23, [x3, #128]
-	WORD $0x4e6fcc77 // fmla v23.2d, v3.2d, v15.2d
+	WORD $0x4e6fcc57 // fmla v23.2d, v2.2d, v15.2d
 	WORD $0x3dc02078 // ldr q24, [x3, #128]
-	WORD $0x4e70cc78 // fmla v24.2d, v3.2d, v16.2d
+	WORD $0x4e70cc58 // fmla v24.2d, v2.2d, v16.2d
 	WORD $0x3dc02079 // ldr q25, [x3, #128]
-	WORD $0x4e71cc79 // fmla v25.2d, v3.2d, v17.2d
+	WORD $0x4e71cc59 // fmla v25.2d, v2.2d, v17.2d
 	WORD $0x3dc0207a // ldr q26, [x3, #128]
-	WORD $0x4e72cc7a // fmla v26.2d, v3.2d, v18.2d
+	WORD $0x4e72cc5a // fmla v26.2d, v2.2d, v18.2d
 	WORD $0x3dc0247b // ldr q27, [x3, #144]
 	WORD $0x4e6fce7b // fmla v27.2d, v19.2d, v15.2d
 	WORD $0x3dc02473 // ldr q19, [x3, #144]
@@ -11970,30 +12020,30 @@ trip:
 	WORD $0x4e71cf10 // fmla v16.2d, v24.2d, v17.2d
 	WORD $0x3dc03071 // ldr q17, [x3, #192]
 	WORD $0x4e72cf31 // fmla v17.2d, v25.2d, v18.2d
-	WORD $0x4e67cf55 // fmla v21.2d, v26.2d, v7.2d
-	WORD $0x4e68cf6f // fmla v15.2d, v27.2d, v8.2d
-	WORD $0x4e69ce70 // fmla v16.2d, v19.2d, v9.2d
-	WORD $0x4e6ace91 // fmla v17.2d, v20.2d, v10.2d
-	WORD $0x6e75dce7 // fmul v7.2d, v7.2d, v21.2d
-	WORD $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
-	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
-	WORD $0x4e6bcceb // fmla v11.2d, v7.2d, v11.2d
-	WORD $0x4e6ccd0c // fmla v12.2d, v8.2d, v12.2d
-	WORD $0x4e6dcd2d // fmla v13.2d, v9.2d, v13.2d
-	WORD $0x4e6ecd4e // fmla v14.2d, v10.2d, v14.2d
-	WORD $0x6e6bfc07 // fdiv v7.2d, v0.2d, v11.2d
+	WORD $0x4e6bcf55 // fmla v21.2d, v26.2d, v11.2d
+	WORD $0x4e67cf6f // fmla v15.2d, v27.2d, v7.2d
+	WORD $0x4e68ce70 // fmla v16.2d, v19.2d, v8.2d
+	WORD $0x4e69ce91 // fmla v17.2d, v20.2d, v9.2d
+	WORD $0x6e75dd6b // fmul v11.2d, v11.2d, v21.2d
+	WORD $0x6e6fdce7 // fmul v7.2d, v7.2d, v15.2d
+	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
+	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	WORD $0x4e6acd6a // fmla v10.2d, v11.2d, v10.2d
+	WORD $0x4e6cccec // fmla v12.2d, v7.2d, v12.2d
+	WORD $0x4e6dcd0d // fmla v13.2d, v8.2d, v13.2d
+	WORD $0x4e6ecd2e // fmla v14.2d, v9.2d, v14.2d
+	WORD $0x6e6afc07 // fdiv v7.2d, v0.2d, v10.2d
 	WORD $0x6e6cfc08 // fdiv v8.2d, v0.2d, v12.2d
 	WORD $0x6e6dfc09 // fdiv v9.2d, v0.2d, v13.2d
-	WORD $0x6e6efc0a // fdiv v10.2d, v0.2d, v14.2d
-	WORD $0x4e60cd67 // fmla v7.2d, v11.2d, v0.2d
+	WORD $0x6e6efc0b // fdiv v11.2d, v0.2d, v14.2d
+	WORD $0x4e60cd47 // fmla v7.2d, v10.2d, v0.2d
 	WORD $0x4e60cd88 // fmla v8.2d, v12.2d, v0.2d
 	WORD $0x4e60cda9 // fmla v9.2d, v13.2d, v0.2d
-	WORD $0x4e60cdca // fmla v10.2d, v14.2d, v0.2d
+	WORD $0x4e60cdcb // fmla v11.2d, v14.2d, v0.2d
 	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
 	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
 	WORD $0x0e616929 // fcvtn v9.2s, v9.2d
-	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	WORD $0x0e61696a // fcvtn v10.2s, v11.2d
 	WORD $0x6c812027 // stp d7, d8, [x1], #16
 	WORD $0x6c812829 // stp d9, d10, [x1], #16
 	SUBS $8, R0
@@ -12060,49 +12110,48 @@ trip:
 	WORD $0x4e611cc6 // bic v6.16b, v6.16b, v1.16b
 	WORD $0x3dc00c67 // ldr q7, [x3, #48]
 	WORD $0x6ee7e468 // fcmgt v8.2d, v3.2d, v7.2d
-	WORD $0x6ee7e489 // fcmgt v9.2d, v4.2d, v7.2d
-	WORD $0x6ee7e4aa // fcmgt v10.2d, v5.2d, v7.2d
-	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
-	WORD $0x3dc00c6b // ldr q11, [x3, #48]
-	WORD $0x6ea81d63 // bit v3.16b, v11.16b, v8.16b
-	WORD $0x6ea91d64 // bit v4.16b, v11.16b, v9.16b
-	WORD $0x6eaa1d65 // bit v5.16b, v11.16b, v10.16b
-	WORD $0x6ea71d66 // bit v6.16b, v11.16b, v7.16b
-	WORD $0x3dc01067 // ldr q7, [x3, #64]
-	WORD $0x6e67dc68 // fmul v8.2d, v3.2d, v7.2d
-	WORD $0x6e67dc89 // fmul v9.2d, v4.2d, v7.2d
-	WORD $0x6e67dcaa // fmul v10.2d, v5.2d, v7.2d
-	WORD $0x6e67dcc7 // fmul v7.2d, v6.2d, v7.2d
-	WORD $0x4e618908 // frintn v8.2d, v8.2d
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	WORD $0x6ee7e483 // fcmgt v3.2d, v4.2d, v7.2d
+	WORD $0x6e641ce3 // bsl v3.16b, v7.16b, v4.16b
+	WORD $0x6ee7e4a4 // fcmgt v4.2d, v5.2d, v7.2d
+	WORD $0x6e651ce4 // bsl v4.16b, v7.16b, v5.16b
+	WORD $0x6ee7e4c5 // fcmgt v5.2d, v6.2d, v7.2d
+	WORD $0x6e661ce5 // bsl v5.16b, v7.16b, v6.16b
+	WORD $0x3dc01066 // ldr q6, [x3, #64]
+	WORD $0x6e66dd07 // fmul v7.2d, v8.2d, v6.2d
+	WORD $0x6e66dc69 // fmul v9.2d, v3.2d, v6.2d
+	WORD $0x6e66dc8a // fmul v10.2d, v4.2d, v6.2d
+	WORD $0x6e66dca6 // fmul v6.2d, v5.2d, v6.2d
+	WORD $0x4e6188e7 // frintn v7.2d, v7.2d
 	WORD $0x4e618929 // frintn v9.2d, v9.2d
 	WORD $0x4e61894a // frintn v10.2d, v10.2d
-	WORD $0x4e6188e7 // frintn v7.2d, v7.2d
+	WORD $0x4e6188c6 // frintn v6.2d, v6.2d
 	WORD $0x3dc0146b // ldr q11, [x3, #80]
-	WORD $0x4e6bcd03 // fmla v3.2d, v8.2d, v11.2d
-	WORD $0x4e6bcd24 // fmla v4.2d, v9.2d, v11.2d
-	WORD $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
-	WORD $0x4e6bcce6 // fmla v6.2d, v7.2d, v11.2d
+	WORD $0x4e6bcce8 // fmla v8.2d, v7.2d, v11.2d
+	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
+	WORD $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
+	WORD $0x4e6bccc5 // fmla v5.2d, v6.2d, v11.2d
 	WORD $0x6f00e40b // movi v11.2d, #0
 	WORD $0x3dc0186c // ldr q12, [x3, #96]
-	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
+	WORD $0x4e6ccceb // fmla v11.2d, v7.2d, v12.2d
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x6f00e40f // movi v15.2d, #0
-	WORD $0x4e6cccef // fmla v15.2d, v7.2d, v12.2d
-	WORD $0x4e6bd46c // fadd v12.2d, v3.2d, v11.2d
-	WORD $0x4e6dd490 // fadd v16.2d, v4.2d, v13.2d
-	WORD $0x4e6ed4b1 // fadd v17.2d, v5.2d, v14.2d
-	WORD $0x4e6fd4d2 // fadd v18.2d, v6.2d, v15.2d
-	WORD $0x4eecd463 // fsub v3.2d, v3.2d, v12.2d
-	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
-	WORD $0x4ef1d4a5 // fsub v5.2d, v5.2d, v17.2d
-	WORD $0x4ef2d4c6 // fsub v6.2d, v6.2d, v18.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
-	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
-	WORD $0x4e6fd4c6 // fadd v6.2d, v6.2d, v15.2d
+	WORD $0x4e6ccccf // fmla v15.2d, v6.2d, v12.2d
+	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
+	WORD $0x4e6dd470 // fadd v16.2d, v3.2d, v13.2d
+	WORD $0x4e6ed491 // fadd v17.2d, v4.2d, v14.2d
+	WORD $0x4e6fd4b2 // fadd v18.2d, v5.2d, v15.2d
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4ef0d463 // fsub v3.2d, v3.2d, v16.2d
+	WORD $0x4ef1d484 // fsub v4.2d, v4.2d, v17.2d
+	WORD $0x4ef2d4a5 // fsub v5.2d, v5.2d, v18.2d
+	WORD $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
+	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
+	WORD $0x4e6ed484 // fadd v4.2d, v4.2d, v14.2d
+	WORD $0x4e6fd4a5 // fadd v5.2d, v5.2d, v15.2d
 	WORD $0x6e6cdd8b // fmul v11.2d, v12.2d, v12.2d
 	WORD $0x6e70de0d // fmul v13.2d, v16.2d, v16.2d
 	WORD $0x6e71de2e // fmul v14.2d, v17.2d, v17.2d
@@ -12195,13 +12244,13 @@ trip:
 	WORD $0x4e6dce3a // fmla v26.2d, v17.2d, v13.2d
 	WORD $0x4e6ece57 // fmla v23.2d, v18.2d, v14.2d
 	WORD $0x3dc0487b // ldr q27, [x3, #288]
-	WORD $0x4e75cc7b // fmla v27.2d, v3.2d, v21.2d
+	WORD $0x4e75cd1b // fmla v27.2d, v8.2d, v21.2d
 	WORD $0x3dc04875 // ldr q21, [x3, #288]
-	WORD $0x4e6bcc95 // fmla v21.2d, v4.2d, v11.2d
+	WORD $0x4e6bcc75 // fmla v21.2d, v3.2d, v11.2d
 	WORD $0x3dc0486b // ldr q11, [x3, #288]
-	WORD $0x4e6dccab // fmla v11.2d, v5.2d, v13.2d
+	WORD $0x4e6dcc8b // fmla v11.2d, v4.2d, v13.2d
 	WORD $0x3dc0486d // ldr q13, [x3, #288]
-	WORD $0x4e6ecccd // fmla v13.2d, v6.2d, v14.2d
+	WORD $0x4e6eccad // fmla v13.2d, v5.2d, v14.2d
 	WORD $0x4e7bd70e // fadd v14.2d, v24.2d, v27.2d
 	WORD $0x4e75d735 // fadd v21.2d, v25.2d, v21.2d
 	WORD $0x4e6bd74b // fadd v11.2d, v26.2d, v11.2d
@@ -12223,13 +12272,13 @@ trip:
 	WORD $0x4e74ce3d // fmla v29.2d, v17.2d, v20.2d
 	WORD $0x4e76ce5e // fmla v30.2d, v18.2d, v22.2d
 	WORD $0x6f00e41f // movi v31.2d, #0
-	WORD $0x4e6fcc7f // fmla v31.2d, v3.2d, v15.2d
+	WORD $0x4e6fcd1f // fmla v31.2d, v8.2d, v15.2d
 	WORD $0x6f00e40f // movi v15.2d, #0
-	WORD $0x4e73cc8f // fmla v15.2d, v4.2d, v19.2d
+	WORD $0x4e73cc6f // fmla v15.2d, v3.2d, v19.2d
 	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x4e74ccb3 // fmla v19.2d, v5.2d, v20.2d
+	WORD $0x4e74cc93 // fmla v19.2d, v4.2d, v20.2d
 	WORD $0x6f00e414 // movi v20.2d, #0
-	WORD $0x4e76ccd4 // fmla v20.2d, v6.2d, v22.2d
+	WORD $0x4e76ccb4 // fmla v20.2d, v5.2d, v22.2d
 	WORD $0x4e7fd776 // fadd v22.2d, v27.2d, v31.2d
 	WORD $0x4e6fd78f // fadd v15.2d, v28.2d, v15.2d
 	WORD $0x4e73d7b3 // fadd v19.2d, v29.2d, v19.2d
@@ -12250,36 +12299,35 @@ trip:
 	WORD $0x4e78ce1c // fmla v28.2d, v16.2d, v24.2d
 	WORD $0x4e79ce3d // fmla v29.2d, v17.2d, v25.2d
 	WORD $0x4e7ace5e // fmla v30.2d, v18.2d, v26.2d
-	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
-	WORD $0x4e78cc9c // fmla v28.2d, v4.2d, v24.2d
-	WORD $0x4e79ccbd // fmla v29.2d, v5.2d, v25.2d
-	WORD $0x4e7accde // fmla v30.2d, v6.2d, v26.2d
+	WORD $0x4e77cd1b // fmla v27.2d, v8.2d, v23.2d
+	WORD $0x4e78cc7c // fmla v28.2d, v3.2d, v24.2d
+	WORD $0x4e79cc9d // fmla v29.2d, v4.2d, v25.2d
+	WORD $0x4e7accbe // fmla v30.2d, v5.2d, v26.2d
 	WORD $0x4e76cd9b // fmla v27.2d, v12.2d, v22.2d
 	WORD $0x4e6fce1c // fmla v28.2d, v16.2d, v15.2d
 	WORD $0x4e73ce3d // fmla v29.2d, v17.2d, v19.2d
 	WORD $0x4e74ce5e // fmla v30.2d, v18.2d, v20.2d
 	WORD $0x3dc04c63 // ldr q3, [x3, #304]
-	WORD $0x6ee3e504 // fcmgt v4.2d, v8.2d, v3.2d
+	WORD $0x6ee3e4e4 // fcmgt v4.2d, v7.2d, v3.2d
+	WORD $0x6e671c64 // bsl v4.16b, v3.16b, v7.16b
 	WORD $0x6ee3e525 // fcmgt v5.2d, v9.2d, v3.2d
-	WORD $0x6ee3e546 // fcmgt v6.2d, v10.2d, v3.2d
-	WORD $0x6ee3e4e3 // fcmgt v3.2d, v7.2d, v3.2d
-	WORD $0x3dc04c6c // ldr q12, [x3, #304]
-	WORD $0x6e681d84 // bsl v4.16b, v12.16b, v8.16b
-	WORD $0x6e691d85 // bsl v5.16b, v12.16b, v9.16b
-	WORD $0x6e6a1d86 // bsl v6.16b, v12.16b, v10.16b
-	WORD $0x6e671d83 // bsl v3.16b, v12.16b, v7.16b
-	WORD $0x6e211c84 // eor v4.16b, v4.16b, v1.16b
-	WORD $0x6e211ca5 // eor v5.16b, v5.16b, v1.16b
-	WORD $0x6e211cc6 // eor v6.16b, v6.16b, v1.16b
-	WORD $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD $0x6e691c65 // bsl v5.16b, v3.16b, v9.16b
+	WORD $0x6ee3e548 // fcmgt v8.2d, v10.2d, v3.2d
+	WORD $0x6e6a1c68 // bsl v8.16b, v3.16b, v10.16b
+	WORD $0x6ee3e4cc // fcmgt v12.2d, v6.2d, v3.2d
+	WORD $0x6e661c6c // bsl v12.16b, v3.16b, v6.16b
+	WORD $0x6e211c83 // eor v3.16b, v4.16b, v1.16b
+	WORD $0x6e211ca4 // eor v4.16b, v5.16b, v1.16b
+	WORD $0x6e211d05 // eor v5.16b, v8.16b, v1.16b
+	WORD $0x6e211d88 // eor v8.16b, v12.16b, v1.16b
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
 	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
 	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
-	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e62d508 // fadd v8.2d, v8.2d, v2.2d
+	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
 	WORD $0x4f7454a5 // shl v5.2d, v5.2d, #52
-	WORD $0x4f7454c6 // shl v6.2d, v6.2d, #52
-	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD $0x4f745508 // shl v8.2d, v8.2d, #52
 	WORD $0x4e6bd40c // fadd v12.2d, v0.2d, v11.2d
 	WORD $0x4e6dd40f // fadd v15.2d, v0.2d, v13.2d
 	WORD $0x4e6ed410 // fadd v16.2d, v0.2d, v14.2d
@@ -12296,35 +12344,35 @@ trip:
 	WORD $0x4e7cd5ad // fadd v13.2d, v13.2d, v28.2d
 	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
 	WORD $0x4e7ed652 // fadd v18.2d, v18.2d, v30.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	WORD $0x6e6cfc93 // fdiv v19.2d, v4.2d, v12.2d
-	WORD $0x6e6ffcb4 // fdiv v20.2d, v5.2d, v15.2d
-	WORD $0x6e70fcd5 // fdiv v21.2d, v6.2d, v16.2d
-	WORD $0x6e71fc76 // fdiv v22.2d, v3.2d, v17.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e6cfc73 // fdiv v19.2d, v3.2d, v12.2d
+	WORD $0x6e6ffc94 // fdiv v20.2d, v4.2d, v15.2d
+	WORD $0x6e70fcb5 // fdiv v21.2d, v5.2d, v16.2d
+	WORD $0x6e71fd16 // fdiv v22.2d, v8.2d, v17.2d
 	WORD $0x6e211e77 // eor v23.16b, v19.16b, v1.16b
 	WORD $0x6e211e98 // eor v24.16b, v20.16b, v1.16b
 	WORD $0x6e211eb9 // eor v25.16b, v21.16b, v1.16b
 	WORD $0x6e211eda // eor v26.16b, v22.16b, v1.16b
-	WORD $0x4e6ccee4 // fmla v4.2d, v23.2d, v12.2d
-	WORD $0x4e6fcf05 // fmla v5.2d, v24.2d, v15.2d
-	WORD $0x4e70cf26 // fmla v6.2d, v25.2d, v16.2d
-	WORD $0x4e71cf43 // fmla v3.2d, v26.2d, v17.2d
+	WORD $0x4e6ccee3 // fmla v3.2d, v23.2d, v12.2d
+	WORD $0x4e6fcf04 // fmla v4.2d, v24.2d, v15.2d
+	WORD $0x4e70cf25 // fmla v5.2d, v25.2d, v16.2d
+	WORD $0x4e71cf48 // fmla v8.2d, v26.2d, v17.2d
 	WORD $0x6f00e41b // movi v27.2d, #0
+	WORD $0x4e7bd463 // fadd v3.2d, v3.2d, v27.2d
 	WORD $0x4e7bd484 // fadd v4.2d, v4.2d, v27.2d
 	WORD $0x4e7bd4a5 // fadd v5.2d, v5.2d, v27.2d
-	WORD $0x4e7bd4c6 // fadd v6.2d, v6.2d, v27.2d
-	WORD $0x4e7bd463 // fadd v3.2d, v3.2d, v27.2d
-	WORD $0x4e6bcee4 // fmla v4.2d, v23.2d, v11.2d
-	WORD $0x4e6dcf05 // fmla v5.2d, v24.2d, v13.2d
-	WORD $0x4e6ecf26 // fmla v6.2d, v25.2d, v14.2d
-	WORD $0x4e72cf43 // fmla v3.2d, v26.2d, v18.2d
-	WORD $0x6e6cfc84 // fdiv v4.2d, v4.2d, v12.2d
-	WORD $0x6e6ffca5 // fdiv v5.2d, v5.2d, v15.2d
-	WORD $0x6e70fcc6 // fdiv v6.2d, v6.2d, v16.2d
-	WORD $0x6e71fc63 // fdiv v3.2d, v3.2d, v17.2d
+	WORD $0x4e7bd508 // fadd v8.2d, v8.2d, v27.2d
+	WORD $0x4e6bcee3 // fmla v3.2d, v23.2d, v11.2d
+	WORD $0x4e6dcf04 // fmla v4.2d, v24.2d, v13.2d
+	WORD $0x4e6ecf25 // fmla v5.2d, v25.2d, v14.2d
+	WORD $0x4e72cf48 // fmla v8.2d, v26.2d, v18.2d
+	WORD $0x6e6cfc63 // fdiv v3.2d, v3.2d, v12.2d
+	WORD $0x6e6ffc84 // fdiv v4.2d, v4.2d, v15.2d
+	WORD $0x6e70fca5 // fdiv v5.2d, v5.2d, v16.2d
+	WORD $0x6e71fd08 // fdiv v8.2d, v8.2d, v17.2d
 	WORD $0x4e73d597 // fadd v23.2d, v12.2d, v19.2d
 	WORD $0x4e74d5f8 // fadd v24.2d, v15.2d, v20.2d
 	WORD $0x4e75d619 // fadd v25.2d, v16.2d, v21.2d
@@ -12337,27 +12385,27 @@ trip:
 	WORD $0x4e74d5ef // fadd v15.2d, v15.2d, v20.2d
 	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
 	WORD $0x4e76d631 // fadd v17.2d, v17.2d, v22.2d
-	WORD $0x4e64d564 // fadd v4.2d, v11.2d, v4.2d
-	WORD $0x4e65d5a5 // fadd v5.2d, v13.2d, v5.2d
-	WORD $0x4e66d5c6 // fadd v6.2d, v14.2d, v6.2d
-	WORD $0x4e63d643 // fadd v3.2d, v18.2d, v3.2d
-	WORD $0x4e64d584 // fadd v4.2d, v12.2d, v4.2d
-	WORD $0x4e65d5e5 // fadd v5.2d, v15.2d, v5.2d
-	WORD $0x4e66d606 // fadd v6.2d, v16.2d, v6.2d
-	WORD $0x4e63d623 // fadd v3.2d, v17.2d, v3.2d
-	WORD $0x4e64d6e4 // fadd v4.2d, v23.2d, v4.2d
-	WORD $0x4e65d705 // fadd v5.2d, v24.2d, v5.2d
-	WORD $0x4e66d726 // fadd v6.2d, v25.2d, v6.2d
-	WORD $0x4e63d743 // fadd v3.2d, v26.2d, v3.2d
-	WORD $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	WORD $0x4e63d563 // fadd v3.2d, v11.2d, v3.2d
+	WORD $0x4e64d5a4 // fadd v4.2d, v13.2d, v4.2d
+	WORD $0x4e65d5c5 // fadd v5.2d, v14.2d, v5.2d
+	WORD $0x4e68d648 // fadd v8.2d, v18.2d, v8.2d
+	WORD $0x4e63d583 // fadd v3.2d, v12.2d, v3.2d
+	WORD $0x4e64d5e4 // fadd v4.2d, v15.2d, v4.2d
+	WORD $0x4e65d605 // fadd v5.2d, v16.2d, v5.2d
+	WORD $0x4e68d628 // fadd v8.2d, v17.2d, v8.2d
+	WORD $0x4e63d6e3 // fadd v3.2d, v23.2d, v3.2d
+	WORD $0x4e64d704 // fadd v4.2d, v24.2d, v4.2d
+	WORD $0x4e65d725 // fadd v5.2d, v25.2d, v5.2d
+	WORD $0x4e68d748 // fadd v8.2d, v26.2d, v8.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
 	WORD $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
 	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
-	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
 	WORD $0x3dc0446b // ldr q11, [x3, #272]
-	WORD $0x6e6bdd0c // fmul v12.2d, v8.2d, v11.2d
+	WORD $0x6e6bdcec // fmul v12.2d, v7.2d, v11.2d
 	WORD $0x6e6bdd2d // fmul v13.2d, v9.2d, v11.2d
 	WORD $0x6e6bdd4e // fmul v14.2d, v10.2d, v11.2d
-	WORD $0x6e6bdceb // fmul v11.2d, v7.2d, v11.2d
+	WORD $0x6e6bdccb // fmul v11.2d, v6.2d, v11.2d
 	WORD $0x4e61998c // frintm v12.2d, v12.2d
 	WORD $0x4e6199ad // frintm v13.2d, v13.2d
 	WORD $0x4e6199ce // frintm v14.2d, v14.2d
@@ -12370,28 +12418,28 @@ trip:
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
 	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
 	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
-	WORD $0x6e70dca5 // fmul v5.2d, v5.2d, v16.2d
-	WORD $0x6e71dcc6 // fmul v6.2d, v6.2d, v17.2d
-	WORD $0x6e72dc63 // fmul v3.2d, v3.2d, v18.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
+	WORD $0x6e70dc84 // fmul v4.2d, v4.2d, v16.2d
+	WORD $0x6e71dca5 // fmul v5.2d, v5.2d, v17.2d
+	WORD $0x6e72dd08 // fmul v8.2d, v8.2d, v18.2d
+	WORD $0x4eecd4e7 // fsub v7.2d, v7.2d, v12.2d
 	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
 	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	WORD $0x4e62d508 // fadd v8.2d, v8.2d, v2.2d
+	WORD $0x4eebd4c6 // fsub v6.2d, v6.2d, v11.2d
+	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
 	WORD $0x4e62d529 // fadd v9.2d, v9.2d, v2.2d
 	WORD $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
-	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
-	WORD $0x4f745508 // shl v8.2d, v8.2d, #52
+	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	WORD $0x4f7454e7 // shl v7.2d, v7.2d, #52
 	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
 	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	WORD $0x4f7454e7 // shl v7.2d, v7.2d, #52
-	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x4f7454c6 // shl v6.2d, v6.2d, #52
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0xac811424 // stp q4, q5, [x1], #32
-	WORD $0xac810c26 // stp q6, q3, [x1], #32
+	WORD $0x6e69dc84 // fmul v4.2d, v4.2d, v9.2d
+	WORD $0x6e6adca5 // fmul v5.2d, v5.2d, v10.2d
+	WORD $0x6e66dd06 // fmul v6.2d, v8.2d, v6.2d
+	WORD $0xac811023 // stp q3, q4, [x1], #32
+	WORD $0xac811825 // stp q5, q6, [x1], #32
 	SUBS $8, R0
 	BGT trip
 	RET
@@ -13673,16 +13721,16 @@ trip:
 	BGT trip
 	RET
 
-DATA exp2F32NEONConstants<>+0(SB)/8, $0x4069000000000000
-DATA exp2F32NEONConstants<>+8(SB)/8, $0x4069000000000000
-DATA exp2F32NEONConstants<>+16(SB)/8, $0xc069000000000000
-DATA exp2F32NEONConstants<>+24(SB)/8, $0xc069000000000000
-DATA exp2F32NEONConstants<>+32(SB)/8, $0x3eb63b2d95bbbb7b
-DATA exp2F32NEONConstants<>+40(SB)/8, $0x3eb63b2d95bbbb7b
-DATA exp2F32NEONConstants<>+48(SB)/8, $0x3ef00a583431b57f
-DATA exp2F32NEONConstants<>+56(SB)/8, $0x3ef00a583431b57f
-DATA exp2F32NEONConstants<>+64(SB)/8, $0x43380000000003ff
-DATA exp2F32NEONConstants<>+72(SB)/8, $0x43380000000003ff
+DATA exp2F32NEONConstants<>+0(SB)/8, $0x3eb63b2d95bbbb7b
+DATA exp2F32NEONConstants<>+8(SB)/8, $0x3eb63b2d95bbbb7b
+DATA exp2F32NEONConstants<>+16(SB)/8, $0x3ef00a583431b57f
+DATA exp2F32NEONConstants<>+24(SB)/8, $0x3ef00a583431b57f
+DATA exp2F32NEONConstants<>+32(SB)/8, $0x4069000000000000
+DATA exp2F32NEONConstants<>+40(SB)/8, $0x4069000000000000
+DATA exp2F32NEONConstants<>+48(SB)/8, $0x43380000000003ff
+DATA exp2F32NEONConstants<>+56(SB)/8, $0x43380000000003ff
+DATA exp2F32NEONConstants<>+64(SB)/8, $0xc069000000000000
+DATA exp2F32NEONConstants<>+72(SB)/8, $0xc069000000000000
 DATA exp2F32NEONConstants<>+80(SB)/8, $0x3f24308c716e9f29
 DATA exp2F32NEONConstants<>+88(SB)/8, $0x3f24308c716e9f29
 DATA exp2F32NEONConstants<>+96(SB)/8, $0x3f55d879eaaa2653
@@ -13715,58 +13763,58 @@ trip:
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
 	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD $0x6ee5e429 // fcmgt v9.2d, v1.2d, v5.2d
-	WORD $0x6ee6e42a // fcmgt v10.2d, v1.2d, v6.2d
-	WORD $0x6ee7e42b // fcmgt v11.2d, v1.2d, v7.2d
-	WORD $0x6ee8e42c // fcmgt v12.2d, v1.2d, v8.2d
-	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
-	WORD $0x6eaa1c26 // bit v6.16b, v1.16b, v10.16b
-	WORD $0x6eab1c27 // bit v7.16b, v1.16b, v11.16b
-	WORD $0x6eac1c28 // bit v8.16b, v1.16b, v12.16b
-	WORD $0x6ee0e4a9 // fcmgt v9.2d, v5.2d, v0.2d
-	WORD $0x6ee0e4ca // fcmgt v10.2d, v6.2d, v0.2d
-	WORD $0x6ee0e4eb // fcmgt v11.2d, v7.2d, v0.2d
-	WORD $0x6ee0e50c // fcmgt v12.2d, v8.2d, v0.2d
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x6eab1c07 // bit v7.16b, v0.16b, v11.16b
-	WORD $0x6eac1c08 // bit v8.16b, v0.16b, v12.16b
-	WORD $0x4e6188a9 // frintn v9.2d, v5.2d
-	WORD $0x4e6188ca // frintn v10.2d, v6.2d
-	WORD $0x4e6188eb // frintn v11.2d, v7.2d
-	WORD $0x4e61890c // frintn v12.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x4e64d529 // fadd v9.2d, v9.2d, v4.2d
-	WORD $0x4e64d54a // fadd v10.2d, v10.2d, v4.2d
-	WORD $0x4e64d56b // fadd v11.2d, v11.2d, v4.2d
-	WORD $0x4e64d58c // fadd v12.2d, v12.2d, v4.2d
-	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
+	WORD $0x6ee5e489 // fcmgt v9.2d, v4.2d, v5.2d
+	WORD $0x6e651c89 // bsl v9.16b, v4.16b, v5.16b
+	WORD $0x6ee6e485 // fcmgt v5.2d, v4.2d, v6.2d
+	WORD $0x6e661c85 // bsl v5.16b, v4.16b, v6.16b
+	WORD $0x6ee7e486 // fcmgt v6.2d, v4.2d, v7.2d
+	WORD $0x6e671c86 // bsl v6.16b, v4.16b, v7.16b
+	WORD $0x6ee8e487 // fcmgt v7.2d, v4.2d, v8.2d
+	WORD $0x6e681c87 // bsl v7.16b, v4.16b, v8.16b
+	WORD $0x6ee2e528 // fcmgt v8.2d, v9.2d, v2.2d
+	WORD $0x6e691c48 // bsl v8.16b, v2.16b, v9.16b
+	WORD $0x6ee2e4a9 // fcmgt v9.2d, v5.2d, v2.2d
+	WORD $0x6e651c49 // bsl v9.16b, v2.16b, v5.16b
+	WORD $0x6ee2e4c5 // fcmgt v5.2d, v6.2d, v2.2d
+	WORD $0x6e661c45 // bsl v5.16b, v2.16b, v6.16b
+	WORD $0x6ee2e4e6 // fcmgt v6.2d, v7.2d, v2.2d
+	WORD $0x6e671c46 // bsl v6.16b, v2.16b, v7.16b
+	WORD $0x4e618907 // frintn v7.2d, v8.2d
+	WORD $0x4e61892a // frintn v10.2d, v9.2d
+	WORD $0x4e6188ab // frintn v11.2d, v5.2d
+	WORD $0x4e6188cc // frintn v12.2d, v6.2d
+	WORD $0x4ee7d508 // fsub v8.2d, v8.2d, v7.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	WORD $0x4eebd4a5 // fsub v5.2d, v5.2d, v11.2d
+	WORD $0x4eecd4c6 // fsub v6.2d, v6.2d, v12.2d
+	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
+	WORD $0x4e63d54a // fadd v10.2d, v10.2d, v3.2d
+	WORD $0x4e63d56b // fadd v11.2d, v11.2d, v3.2d
+	WORD $0x4e63d58c // fadd v12.2d, v12.2d, v3.2d
+	WORD $0x4f7454e7 // shl v7.2d, v7.2d, #52
 	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	WORD $0x6e65dcad // fmul v13.2d, v5.2d, v5.2d
-	WORD $0x6e66dcce // fmul v14.2d, v6.2d, v6.2d
-	WORD $0x6e67dcef // fmul v15.2d, v7.2d, v7.2d
-	WORD $0x6e68dd10 // fmul v16.2d, v8.2d, v8.2d
+	WORD $0x6e68dd0d // fmul v13.2d, v8.2d, v8.2d
+	WORD $0x6e69dd2e // fmul v14.2d, v9.2d, v9.2d
+	WORD $0x6e65dcaf // fmul v15.2d, v5.2d, v5.2d
+	WORD $0x6e66dcd0 // fmul v16.2d, v6.2d, v6.2d
 	WORD $0x3dc01471 // ldr q17, [x3, #80]
-	WORD $0x4e6dcc51 // fmla v17.2d, v2.2d, v13.2d
+	WORD $0x4e6dcc11 // fmla v17.2d, v0.2d, v13.2d
 	WORD $0x3dc01472 // ldr q18, [x3, #80]
-	WORD $0x4e6ecc52 // fmla v18.2d, v2.2d, v14.2d
+	WORD $0x4e6ecc12 // fmla v18.2d, v0.2d, v14.2d
 	WORD $0x3dc01473 // ldr q19, [x3, #80]
-	WORD $0x4e6fcc53 // fmla v19.2d, v2.2d, v15.2d
+	WORD $0x4e6fcc13 // fmla v19.2d, v0.2d, v15.2d
 	WORD $0x3dc01474 // ldr q20, [x3, #80]
-	WORD $0x4e70cc54 // fmla v20.2d, v2.2d, v16.2d
+	WORD $0x4e70cc14 // fmla v20.2d, v0.2d, v16.2d
 	WORD $0x3dc01875 // ldr q21, [x3, #96]
-	WORD $0x4e6dcc75 // fmla v21.2d, v3.2d, v13.2d
+	WORD $0x4e6dcc35 // fmla v21.2d, v1.2d, v13.2d
 	WORD $0x3dc01876 // ldr q22, [x3, #96]
-	WORD $0x4e6ecc76 // fmla v22.2d, v3.2d, v14.2d
+	WORD $0x4e6ecc36 // fmla v22.2d, v1.2d, v14.2d
 	WORD $0x3dc01877 // ldr q23, [x3, #96]
-	WORD $0x4e6fcc77 // fmla v23.2d, v3.2d, v15.2d
+	WORD $0x4e6fcc37 // fmla v23.2d, v1.2d, v15.2d
 	WORD $0x3dc01878 // ldr q24, [x3, #96]
-	WORD $0x4e70cc78 // fmla v24.2d, v3.2d, v16.2d
+	WORD $0x4e70cc38 // fmla v24.2d, v1.2d, v16.2d
 	WORD $0x3dc01c79 // ldr q25, [x3, #112]
 	WORD $0x4e6dce39 // fmla v25.2d, v17.2d, v13.2d
 	WORD $0x3dc01c71 // ldr q17, [x3, #112]
@@ -13799,19 +13847,19 @@ trip:
 	WORD $0x4e6fcece // fmla v14.2d, v22.2d, v15.2d
 	WORD $0x3dc0286f // ldr q15, [x3, #160]
 	WORD $0x4e70ceef // fmla v15.2d, v23.2d, v16.2d
-	WORD $0x4e65cf13 // fmla v19.2d, v24.2d, v5.2d
-	WORD $0x4e66cf2d // fmla v13.2d, v25.2d, v6.2d
-	WORD $0x4e67ce2e // fmla v14.2d, v17.2d, v7.2d
-	WORD $0x4e68ce4f // fmla v15.2d, v18.2d, v8.2d
-	WORD $0x6e73dca5 // fmul v5.2d, v5.2d, v19.2d
-	WORD $0x6e6ddcc6 // fmul v6.2d, v6.2d, v13.2d
-	WORD $0x6e6edce7 // fmul v7.2d, v7.2d, v14.2d
-	WORD $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
-	WORD $0x4e69cca9 // fmla v9.2d, v5.2d, v9.2d
-	WORD $0x4e6accca // fmla v10.2d, v6.2d, v10.2d
-	WORD $0x4e6bcceb // fmla v11.2d, v7.2d, v11.2d
-	WORD $0x4e6ccd0c // fmla v12.2d, v8.2d, v12.2d
-	WORD $0x0e616925 // fcvtn v5.2s, v9.2d
+	WORD $0x4e68cf13 // fmla v19.2d, v24.2d, v8.2d
+	WORD $0x4e69cf2d // fmla v13.2d, v25.2d, v9.2d
+	WORD $0x4e65ce2e // fmla v14.2d, v17.2d, v5.2d
+	WORD $0x4e66ce4f // fmla v15.2d, v18.2d, v6.2d
+	WORD $0x6e73dd08 // fmul v8.2d, v8.2d, v19.2d
+	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
+	WORD $0x6e6edca5 // fmul v5.2d, v5.2d, v14.2d
+	WORD $0x6e6fdcc6 // fmul v6.2d, v6.2d, v15.2d
+	WORD $0x4e67cd07 // fmla v7.2d, v8.2d, v7.2d
+	WORD $0x4e6acd2a // fmla v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bccab // fmla v11.2d, v5.2d, v11.2d
+	WORD $0x4e6ccccc // fmla v12.2d, v6.2d, v12.2d
+	WORD $0x0e6168e5 // fcvtn v5.2s, v7.2d
 	WORD $0x0e616946 // fcvtn v6.2s, v10.2d
 	WORD $0x0e616967 // fcvtn v7.2s, v11.2d
 	WORD $0x0e616988 // fcvtn v8.2s, v12.2d
@@ -14173,18 +14221,18 @@ trip:
 
 DATA sigmoidF32NEONConstants<>+0(SB)/8, $0x3ff0000000000000
 DATA sigmoidF32NEONConstants<>+8(SB)/8, $0x3ff0000000000000
-DATA sigmoidF32NEONConstants<>+16(SB)/8, $0x4069000000000000
-DATA sigmoidF32NEONConstants<>+24(SB)/8, $0x4069000000000000
-DATA sigmoidF32NEONConstants<>+32(SB)/8, $0xc069000000000000
-DATA sigmoidF32NEONConstants<>+40(SB)/8, $0xc069000000000000
-DATA sigmoidF32NEONConstants<>+48(SB)/8, $0x3eb63b2d95bbbb7b
-DATA sigmoidF32NEONConstants<>+56(SB)/8, $0x3eb63b2d95bbbb7b
-DATA sigmoidF32NEONConstants<>+64(SB)/8, $0x3ef00a583431b57f
-DATA sigmoidF32NEONConstants<>+72(SB)/8, $0x3ef00a583431b57f
-DATA sigmoidF32NEONConstants<>+80(SB)/8, $0x43380000000003ff
-DATA sigmoidF32NEONConstants<>+88(SB)/8, $0x43380000000003ff
-DATA sigmoidF32NEONConstants<>+96(SB)/8, $0xbff71547652b82fe
-DATA sigmoidF32NEONConstants<>+104(SB)/8, $0xbff71547652b82fe
+DATA sigmoidF32NEONConstants<>+16(SB)/8, $0x3eb63b2d95bbbb7b
+DATA sigmoidF32NEONConstants<>+24(SB)/8, $0x3eb63b2d95bbbb7b
+DATA sigmoidF32NEONConstants<>+32(SB)/8, $0x3ef00a583431b57f
+DATA sigmoidF32NEONConstants<>+40(SB)/8, $0x3ef00a583431b57f
+DATA sigmoidF32NEONConstants<>+48(SB)/8, $0x4069000000000000
+DATA sigmoidF32NEONConstants<>+56(SB)/8, $0x4069000000000000
+DATA sigmoidF32NEONConstants<>+64(SB)/8, $0x43380000000003ff
+DATA sigmoidF32NEONConstants<>+72(SB)/8, $0x43380000000003ff
+DATA sigmoidF32NEONConstants<>+80(SB)/8, $0xbff71547652b82fe
+DATA sigmoidF32NEONConstants<>+88(SB)/8, $0xbff71547652b82fe
+DATA sigmoidF32NEONConstants<>+96(SB)/8, $0xc069000000000000
+DATA sigmoidF32NEONConstants<>+104(SB)/8, $0xc069000000000000
 DATA sigmoidF32NEONConstants<>+112(SB)/8, $0x3f24308c716e9f29
 DATA sigmoidF32NEONConstants<>+120(SB)/8, $0x3f24308c716e9f29
 DATA sigmoidF32NEONConstants<>+128(SB)/8, $0x3f55d879eaaa2653
@@ -14219,62 +14267,62 @@ trip:
 	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
 	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
 	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
-	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
-	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
-	WORD $0x6ee7e44b // fcmgt v11.2d, v2.2d, v7.2d
-	WORD $0x6ee8e44c // fcmgt v12.2d, v2.2d, v8.2d
-	WORD $0x6ee9e44d // fcmgt v13.2d, v2.2d, v9.2d
-	WORD $0x6eeae44e // fcmgt v14.2d, v2.2d, v10.2d
-	WORD $0x6eab1c47 // bit v7.16b, v2.16b, v11.16b
-	WORD $0x6eac1c48 // bit v8.16b, v2.16b, v12.16b
-	WORD $0x6ead1c49 // bit v9.16b, v2.16b, v13.16b
-	WORD $0x6eae1c4a // bit v10.16b, v2.16b, v14.16b
-	WORD $0x6ee1e4eb // fcmgt v11.2d, v7.2d, v1.2d
-	WORD $0x6ee1e50c // fcmgt v12.2d, v8.2d, v1.2d
-	WORD $0x6ee1e52d // fcmgt v13.2d, v9.2d, v1.2d
-	WORD $0x6ee1e54e // fcmgt v14.2d, v10.2d, v1.2d
-	WORD $0x6eab1c27 // bit v7.16b, v1.16b, v11.16b
-	WORD $0x6eac1c28 // bit v8.16b, v1.16b, v12.16b
-	WORD $0x6ead1c29 // bit v9.16b, v1.16b, v13.16b
-	WORD $0x6eae1c2a // bit v10.16b, v1.16b, v14.16b
-	WORD $0x4e6188eb // frintn v11.2d, v7.2d
-	WORD $0x4e61890c // frintn v12.2d, v8.2d
-	WORD $0x4e61892d // frintn v13.2d, v9.2d
-	WORD $0x4e61894e // frintn v14.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
-	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x4e65d56b // fadd v11.2d, v11.2d, v5.2d
-	WORD $0x4e65d58c // fadd v12.2d, v12.2d, v5.2d
-	WORD $0x4e65d5ad // fadd v13.2d, v13.2d, v5.2d
-	WORD $0x4e65d5ce // fadd v14.2d, v14.2d, v5.2d
-	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
+	WORD $0x6ee7e4cb // fcmgt v11.2d, v6.2d, v7.2d
+	WORD $0x6e671ccb // bsl v11.16b, v6.16b, v7.16b
+	WORD $0x6ee8e4c7 // fcmgt v7.2d, v6.2d, v8.2d
+	WORD $0x6e681cc7 // bsl v7.16b, v6.16b, v8.16b
+	WORD $0x6ee9e4c8 // fcmgt v8.2d, v6.2d, v9.2d
+	WORD $0x6e691cc8 // bsl v8.16b, v6.16b, v9.16b
+	WORD $0x6eeae4c9 // fcmgt v9.2d, v6.2d, v10.2d
+	WORD $0x6e6a1cc9 // bsl v9.16b, v6.16b, v10.16b
+	WORD $0x6ee3e56a // fcmgt v10.2d, v11.2d, v3.2d
+	WORD $0x6e6b1c6a // bsl v10.16b, v3.16b, v11.16b
+	WORD $0x6ee3e4eb // fcmgt v11.2d, v7.2d, v3.2d
+	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
+	WORD $0x6ee3e507 // fcmgt v7.2d, v8.2d, v3.2d
+	WORD $0x6e681c67 // bsl v7.16b, v3.16b, v8.16b
+	WORD $0x6ee3e528 // fcmgt v8.2d, v9.2d, v3.2d
+	WORD $0x6e691c68 // bsl v8.16b, v3.16b, v9.16b
+	WORD $0x4e618949 // frintn v9.2d, v10.2d
+	WORD $0x4e61896c // frintn v12.2d, v11.2d
+	WORD $0x4e6188ed // frintn v13.2d, v7.2d
+	WORD $0x4e61890e // frintn v14.2d, v8.2d
+	WORD $0x4ee9d54a // fsub v10.2d, v10.2d, v9.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	WORD $0x4eedd4e7 // fsub v7.2d, v7.2d, v13.2d
+	WORD $0x4eeed508 // fsub v8.2d, v8.2d, v14.2d
+	WORD $0x4e64d529 // fadd v9.2d, v9.2d, v4.2d
+	WORD $0x4e64d58c // fadd v12.2d, v12.2d, v4.2d
+	WORD $0x4e64d5ad // fadd v13.2d, v13.2d, v4.2d
+	WORD $0x4e64d5ce // fadd v14.2d, v14.2d, v4.2d
+	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
-	WORD $0x6e67dcef // fmul v15.2d, v7.2d, v7.2d
-	WORD $0x6e68dd10 // fmul v16.2d, v8.2d, v8.2d
-	WORD $0x6e69dd31 // fmul v17.2d, v9.2d, v9.2d
-	WORD $0x6e6add52 // fmul v18.2d, v10.2d, v10.2d
+	WORD $0x6e6add4f // fmul v15.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd70 // fmul v16.2d, v11.2d, v11.2d
+	WORD $0x6e67dcf1 // fmul v17.2d, v7.2d, v7.2d
+	WORD $0x6e68dd12 // fmul v18.2d, v8.2d, v8.2d
 	WORD $0x3dc01c73 // ldr q19, [x3, #112]
-	WORD $0x4e6fcc73 // fmla v19.2d, v3.2d, v15.2d
+	WORD $0x4e6fcc33 // fmla v19.2d, v1.2d, v15.2d
 	WORD $0x3dc01c74 // ldr q20, [x3, #112]
-	WORD $0x4e70cc74 // fmla v20.2d, v3.2d, v16.2d
+	WORD $0x4e70cc34 // fmla v20.2d, v1.2d, v16.2d
 	WORD $0x3dc01c75 // ldr q21, [x3, #112]
-	WORD $0x4e71cc75 // fmla v21.2d, v3.2d, v17.2d
+	WORD $0x4e71cc35 // fmla v21.2d, v1.2d, v17.2d
 	WORD $0x3dc01c76 // ldr q22, [x3, #112]
-	WORD $0x4e72cc76 // fmla v22.2d, v3.2d, v18.2d
+	WORD $0x4e72cc36 // fmla v22.2d, v1.2d, v18.2d
 	WORD $0x3dc02077 // ldr q23, [x3, #128]
-	WORD $0x4e6fcc97 // fmla v23.2d, v4.2d, v15.2d
+	WORD $0x4e6fcc57 // fmla v23.2d, v2.2d, v15.2d
 	WORD $0x3dc02078 // ldr q24, [x3, #128]
-	WORD $0x4e70cc98 // fmla v24.2d, v4.2d, v16.2d
+	WORD $0x4e70cc58 // fmla v24.2d, v2.2d, v16.2d
 	WORD $0x3dc02079 // ldr q25, [x3, #128]
-	WORD $0x4e71cc99 // fmla v25.2d, v4.2d, v17.2d
+	WORD $0x4e71cc59 // fmla v25.2d, v2.2d, v17.2d
 	WORD $0x3dc0207a // ldr q26, [x3, #128]
-	WORD $0x4e72cc9a // fmla v26.2d, v4.2d, v18.2d
+	WORD $0x4e72cc5a // fmla v26.2d, v2.2d, v18.2d
 	WORD $0x3dc0247b // ldr q27, [x3, #144]
 	WORD $0x4e6fce7b // fmla v27.2d, v19.2d, v15.2d
 	WORD $0x3dc02473 // ldr q19, [x3, #144]
@@ -14307,19 +14355,19 @@ trip:
 	WORD $0x4e71cf10 // fmla v16.2d, v24.2d, v17.2d
 	WORD $0x3dc03071 // ldr q17, [x3, #192]
 	WORD $0x4e72cf31 // fmla v17.2d, v25.2d, v18.2d
-	WORD $0x4e67cf55 // fmla v21.2d, v26.2d, v7.2d
-	WORD $0x4e68cf6f // fmla v15.2d, v27.2d, v8.2d
-	WORD $0x4e69ce70 // fmla v16.2d, v19.2d, v9.2d
-	WORD $0x4e6ace91 // fmla v17.2d, v20.2d, v10.2d
-	WORD $0x6e75dce7 // fmul v7.2d, v7.2d, v21.2d
-	WORD $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
-	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
-	WORD $0x4e6bcceb // fmla v11.2d, v7.2d, v11.2d
-	WORD $0x4e6ccd0c // fmla v12.2d, v8.2d, v12.2d
-	WORD $0x4e6dcd2d // fmla v13.2d, v9.2d, v13.2d
-	WORD $0x4e6ecd4e // fmla v14.2d, v10.2d, v14.2d
-	WORD $0x4e6bd407 // fadd v7.2d, v0.2d, v11.2d
+	WORD $0x4e6acf55 // fmla v21.2d, v26.2d, v10.2d
+	WORD $0x4e6bcf6f // fmla v15.2d, v27.2d, v11.2d
+	WORD $0x4e67ce70 // fmla v16.2d, v19.2d, v7.2d
+	WORD $0x4e68ce91 // fmla v17.2d, v20.2d, v8.2d
+	WORD $0x6e75dd4a // fmul v10.2d, v10.2d, v21.2d
+	WORD $0x6e6fdd6b // fmul v11.2d, v11.2d, v15.2d
+	WORD $0x6e70dce7 // fmul v7.2d, v7.2d, v16.2d
+	WORD $0x6e71dd08 // fmul v8.2d, v8.2d, v17.2d
+	WORD $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD $0x4e6ccd6c // fmla v12.2d, v11.2d, v12.2d
+	WORD $0x4e6dcced // fmla v13.2d, v7.2d, v13.2d
+	WORD $0x4e6ecd0e // fmla v14.2d, v8.2d, v14.2d
+	WORD $0x4e69d407 // fadd v7.2d, v0.2d, v9.2d
 	WORD $0x4e6cd408 // fadd v8.2d, v0.2d, v12.2d
 	WORD $0x4e6dd409 // fadd v9.2d, v0.2d, v13.2d
 	WORD $0x4e6ed40a // fadd v10.2d, v0.2d, v14.2d
@@ -14345,20 +14393,20 @@ DATA sigmoidF64NEONConstants<>+32(SB)/8, $0x43380000000003ff
 DATA sigmoidF64NEONConstants<>+40(SB)/8, $0x43380000000003ff
 DATA sigmoidF64NEONConstants<>+48(SB)/8, $0x3fe0000000000000
 DATA sigmoidF64NEONConstants<>+56(SB)/8, $0x3fe0000000000000
-DATA sigmoidF64NEONConstants<>+64(SB)/8, $0xc05e000000000000
-DATA sigmoidF64NEONConstants<>+72(SB)/8, $0xc05e000000000000
-DATA sigmoidF64NEONConstants<>+80(SB)/8, $0xc087700000000000
-DATA sigmoidF64NEONConstants<>+88(SB)/8, $0xc087700000000000
-DATA sigmoidF64NEONConstants<>+96(SB)/8, $0x3e21f7f2613da7fa
-DATA sigmoidF64NEONConstants<>+104(SB)/8, $0x3e21f7f2613da7fa
-DATA sigmoidF64NEONConstants<>+112(SB)/8, $0x3e5af4de76a90952
-DATA sigmoidF64NEONConstants<>+120(SB)/8, $0x3e5af4de76a90952
-DATA sigmoidF64NEONConstants<>+128(SB)/8, $0x3ff71547652b82fe
-DATA sigmoidF64NEONConstants<>+136(SB)/8, $0x3ff71547652b82fe
-DATA sigmoidF64NEONConstants<>+144(SB)/8, $0xbc7abc9e3b39803f
-DATA sigmoidF64NEONConstants<>+152(SB)/8, $0xbc7abc9e3b39803f
-DATA sigmoidF64NEONConstants<>+160(SB)/8, $0xbfe62e42fefa39ef
-DATA sigmoidF64NEONConstants<>+168(SB)/8, $0xbfe62e42fefa39ef
+DATA sigmoidF64NEONConstants<>+64(SB)/8, $0x3e21f7f2613da7fa
+DATA sigmoidF64NEONConstants<>+72(SB)/8, $0x3e21f7f2613da7fa
+DATA sigmoidF64NEONConstants<>+80(SB)/8, $0x3e5af4de76a90952
+DATA sigmoidF64NEONConstants<>+88(SB)/8, $0x3e5af4de76a90952
+DATA sigmoidF64NEONConstants<>+96(SB)/8, $0x3ff71547652b82fe
+DATA sigmoidF64NEONConstants<>+104(SB)/8, $0x3ff71547652b82fe
+DATA sigmoidF64NEONConstants<>+112(SB)/8, $0xbc7abc9e3b39803f
+DATA sigmoidF64NEONConstants<>+120(SB)/8, $0xbc7abc9e3b39803f
+DATA sigmoidF64NEONConstants<>+128(SB)/8, $0xbfe62e42fefa39ef
+DATA sigmoidF64NEONConstants<>+136(SB)/8, $0xbfe62e42fefa39ef
+DATA sigmoidF64NEONConstants<>+144(SB)/8, $0xc05e000000000000
+DATA sigmoidF64NEONConstants<>+152(SB)/8, $0xc05e000000000000
+DATA sigmoidF64NEONConstants<>+160(SB)/8, $0xc087700000000000
+DATA sigmoidF64NEONConstants<>+168(SB)/8, $0xc087700000000000
 DATA sigmoidF64NEONConstants<>+176(SB)/8, $0x3e927e4d41a20dbf
 DATA sigmoidF64NEONConstants<>+184(SB)/8, $0x3e927e4d41a20dbf
 DATA sigmoidF64NEONConstants<>+192(SB)/8, $0x3ec71de023288d0b
@@ -14403,36 +14451,36 @@ trip:
 	WORD $0x4e611daf // bic v15.16b, v13.16b, v1.16b
 	WORD $0x6e211dce // eor v14.16b, v14.16b, v1.16b
 	WORD $0x6e211def // eor v15.16b, v15.16b, v1.16b
-	WORD $0x6eeee4d0 // fcmgt v16.2d, v6.2d, v14.2d
-	WORD $0x6eefe4d1 // fcmgt v17.2d, v6.2d, v15.2d
-	WORD $0x6eb01cce // bit v14.16b, v6.16b, v16.16b
-	WORD $0x6eb11ccf // bit v15.16b, v6.16b, v17.16b
-	WORD $0x6e69ddd0 // fmul v16.2d, v14.2d, v9.2d
-	WORD $0x6e69ddf1 // fmul v17.2d, v15.2d, v9.2d
-	WORD $0x4e618a10 // frintn v16.2d, v16.2d
+	WORD $0x6eeee570 // fcmgt v16.2d, v11.2d, v14.2d
+	WORD $0x6e6e1d70 // bsl v16.16b, v11.16b, v14.16b
+	WORD $0x6eefe56e // fcmgt v14.2d, v11.2d, v15.2d
+	WORD $0x6e6f1d6e // bsl v14.16b, v11.16b, v15.16b
+	WORD $0x6e67de0f // fmul v15.2d, v16.2d, v7.2d
+	WORD $0x6e67ddd1 // fmul v17.2d, v14.2d, v7.2d
+	WORD $0x4e6189ef // frintn v15.2d, v15.2d
 	WORD $0x4e618a31 // frintn v17.2d, v17.2d
-	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
-	WORD $0x4e6bce2f // fmla v15.2d, v17.2d, v11.2d
+	WORD $0x4e69cdf0 // fmla v16.2d, v15.2d, v9.2d
+	WORD $0x4e69ce2e // fmla v14.2d, v17.2d, v9.2d
 	WORD $0x6f00e412 // movi v18.2d, #0
-	WORD $0x4e6ace12 // fmla v18.2d, v16.2d, v10.2d
+	WORD $0x4e68cdf2 // fmla v18.2d, v15.2d, v8.2d
 	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
-	WORD $0x4e72d5d4 // fadd v20.2d, v14.2d, v18.2d
-	WORD $0x4e73d5f5 // fadd v21.2d, v15.2d, v19.2d
-	WORD $0x4ef4d5ce // fsub v14.2d, v14.2d, v20.2d
-	WORD $0x4ef5d5ef // fsub v15.2d, v15.2d, v21.2d
-	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x4e68ce33 // fmla v19.2d, v17.2d, v8.2d
+	WORD $0x4e72d614 // fadd v20.2d, v16.2d, v18.2d
+	WORD $0x4e73d5d5 // fadd v21.2d, v14.2d, v19.2d
+	WORD $0x4ef4d610 // fsub v16.2d, v16.2d, v20.2d
+	WORD $0x4ef5d5ce // fsub v14.2d, v14.2d, v21.2d
+	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x6e74de92 // fmul v18.2d, v20.2d, v20.2d
 	WORD $0x6e75deb3 // fmul v19.2d, v21.2d, v21.2d
 	WORD $0x3dc02c76 // ldr q22, [x3, #176]
-	WORD $0x4e72ccf6 // fmla v22.2d, v7.2d, v18.2d
+	WORD $0x4e72ccb6 // fmla v22.2d, v5.2d, v18.2d
 	WORD $0x3dc02c77 // ldr q23, [x3, #176]
-	WORD $0x4e73ccf7 // fmla v23.2d, v7.2d, v19.2d
+	WORD $0x4e73ccb7 // fmla v23.2d, v5.2d, v19.2d
 	WORD $0x3dc03078 // ldr q24, [x3, #192]
-	WORD $0x4e72cd18 // fmla v24.2d, v8.2d, v18.2d
+	WORD $0x4e72ccd8 // fmla v24.2d, v6.2d, v18.2d
 	WORD $0x3dc03079 // ldr q25, [x3, #192]
-	WORD $0x4e73cd19 // fmla v25.2d, v8.2d, v19.2d
+	WORD $0x4e73ccd9 // fmla v25.2d, v6.2d, v19.2d
 	WORD $0x3dc0347a // ldr q26, [x3, #208]
 	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
 	WORD $0x3dc03476 // ldr q22, [x3, #208]
@@ -14468,9 +14516,9 @@ trip:
 	WORD $0x4e7ace97 // fmla v23.2d, v20.2d, v26.2d
 	WORD $0x4e72ceb8 // fmla v24.2d, v21.2d, v18.2d
 	WORD $0x3dc04c79 // ldr q25, [x3, #304]
-	WORD $0x4e7acdd9 // fmla v25.2d, v14.2d, v26.2d
+	WORD $0x4e7ace19 // fmla v25.2d, v16.2d, v26.2d
 	WORD $0x3dc04c7a // ldr q26, [x3, #304]
-	WORD $0x4e72cdfa // fmla v26.2d, v15.2d, v18.2d
+	WORD $0x4e72cdda // fmla v26.2d, v14.2d, v18.2d
 	WORD $0x4e79d6f2 // fadd v18.2d, v23.2d, v25.2d
 	WORD $0x4e7ad717 // fadd v23.2d, v24.2d, v26.2d
 	WORD $0x3dc00078 // ldr q24, [x3, #0]
@@ -14482,9 +14530,9 @@ trip:
 	WORD $0x4e73ce9a // fmla v26.2d, v20.2d, v19.2d
 	WORD $0x4e76cebb // fmla v27.2d, v21.2d, v22.2d
 	WORD $0x6f00e41c // movi v28.2d, #0
-	WORD $0x4e73cddc // fmla v28.2d, v14.2d, v19.2d
+	WORD $0x4e73ce1c // fmla v28.2d, v16.2d, v19.2d
 	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x4e76cdf3 // fmla v19.2d, v15.2d, v22.2d
+	WORD $0x4e76cdd3 // fmla v19.2d, v14.2d, v22.2d
 	WORD $0x4e7cd756 // fadd v22.2d, v26.2d, v28.2d
 	WORD $0x4e73d773 // fadd v19.2d, v27.2d, v19.2d
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
@@ -14495,28 +14543,28 @@ trip:
 	WORD $0x6e211efb // eor v27.16b, v23.16b, v1.16b
 	WORD $0x4e78ce9a // fmla v26.2d, v20.2d, v24.2d
 	WORD $0x4e79cebb // fmla v27.2d, v21.2d, v25.2d
-	WORD $0x4e78cdda // fmla v26.2d, v14.2d, v24.2d
-	WORD $0x4e79cdfb // fmla v27.2d, v15.2d, v25.2d
+	WORD $0x4e78ce1a // fmla v26.2d, v16.2d, v24.2d
+	WORD $0x4e79cddb // fmla v27.2d, v14.2d, v25.2d
 	WORD $0x4e76ce9a // fmla v26.2d, v20.2d, v22.2d
 	WORD $0x4e73cebb // fmla v27.2d, v21.2d, v19.2d
 	WORD $0x4e72d40e // fadd v14.2d, v0.2d, v18.2d
-	WORD $0x4e77d40f // fadd v15.2d, v0.2d, v23.2d
+	WORD $0x4e77d410 // fadd v16.2d, v0.2d, v23.2d
 	WORD $0x4eeed413 // fsub v19.2d, v0.2d, v14.2d
-	WORD $0x4eefd414 // fsub v20.2d, v0.2d, v15.2d
+	WORD $0x4ef0d414 // fsub v20.2d, v0.2d, v16.2d
 	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
 	WORD $0x4e77d693 // fadd v19.2d, v20.2d, v23.2d
 	WORD $0x4e7ad652 // fadd v18.2d, v18.2d, v26.2d
 	WORD $0x4e7bd673 // fadd v19.2d, v19.2d, v27.2d
-	WORD $0x6ef0e4b4 // fcmgt v20.2d, v5.2d, v16.2d
-	WORD $0x6ef1e4b5 // fcmgt v21.2d, v5.2d, v17.2d
-	WORD $0x6e701cb4 // bsl v20.16b, v5.16b, v16.16b
-	WORD $0x6e711cb5 // bsl v21.16b, v5.16b, v17.16b
+	WORD $0x6eefe554 // fcmgt v20.2d, v10.2d, v15.2d
+	WORD $0x6e6f1d54 // bsl v20.16b, v10.16b, v15.16b
+	WORD $0x6ef1e555 // fcmgt v21.2d, v10.2d, v17.2d
+	WORD $0x6e711d55 // bsl v21.16b, v10.16b, v17.16b
 	WORD $0x4e62d694 // fadd v20.2d, v20.2d, v2.2d
 	WORD $0x4e62d6b5 // fadd v21.2d, v21.2d, v2.2d
 	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
 	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
 	WORD $0x6e74ddd6 // fmul v22.2d, v14.2d, v20.2d
-	WORD $0x6e75ddf7 // fmul v23.2d, v15.2d, v21.2d
+	WORD $0x6e75de17 // fmul v23.2d, v16.2d, v21.2d
 	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
 	WORD $0x6e75de75 // fmul v21.2d, v19.2d, v21.2d
 	WORD $0x4e76d418 // fadd v24.2d, v0.2d, v22.2d
@@ -14530,43 +14578,43 @@ trip:
 	WORD $0x6eece46c // fcmgt v12.2d, v3.2d, v12.2d
 	WORD $0x6eede46d // fcmgt v13.2d, v3.2d, v13.2d
 	WORD $0x6eec1c0e // bif v14.16b, v0.16b, v12.16b
-	WORD $0x6eed1c0f // bif v15.16b, v0.16b, v13.16b
+	WORD $0x6eed1c10 // bif v16.16b, v0.16b, v13.16b
 	WORD $0x6eec1c72 // bif v18.16b, v3.16b, v12.16b
 	WORD $0x6eed1c73 // bif v19.16b, v3.16b, v13.16b
 	WORD $0x6e78fdd6 // fdiv v22.2d, v14.2d, v24.2d
-	WORD $0x6e79fdf7 // fdiv v23.2d, v15.2d, v25.2d
+	WORD $0x6e79fe17 // fdiv v23.2d, v16.2d, v25.2d
 	WORD $0x6e211eda // eor v26.16b, v22.16b, v1.16b
 	WORD $0x6e211efb // eor v27.16b, v23.16b, v1.16b
 	WORD $0x4e78cf4e // fmla v14.2d, v26.2d, v24.2d
-	WORD $0x4e79cf6f // fmla v15.2d, v27.2d, v25.2d
+	WORD $0x4e79cf70 // fmla v16.2d, v27.2d, v25.2d
 	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
 	WORD $0x4e74cf4e // fmla v14.2d, v26.2d, v20.2d
-	WORD $0x4e75cf6f // fmla v15.2d, v27.2d, v21.2d
+	WORD $0x4e75cf70 // fmla v16.2d, v27.2d, v21.2d
 	WORD $0x6e78fdce // fdiv v14.2d, v14.2d, v24.2d
-	WORD $0x6e79fdef // fdiv v15.2d, v15.2d, v25.2d
+	WORD $0x6e79fe10 // fdiv v16.2d, v16.2d, v25.2d
 	WORD $0x4e6ed6ce // fadd v14.2d, v22.2d, v14.2d
-	WORD $0x4e6fd6ef // fadd v15.2d, v23.2d, v15.2d
-	WORD $0x4e2c1e0c // and v12.16b, v16.16b, v12.16b
+	WORD $0x4e70d6f0 // fadd v16.2d, v23.2d, v16.2d
+	WORD $0x4e2c1dec // and v12.16b, v15.16b, v12.16b
 	WORD $0x4e2d1e2d // and v13.16b, v17.16b, v13.16b
-	WORD $0x6e64dd90 // fmul v16.2d, v12.2d, v4.2d
+	WORD $0x6e64dd8f // fmul v15.2d, v12.2d, v4.2d
 	WORD $0x6e64ddb1 // fmul v17.2d, v13.2d, v4.2d
-	WORD $0x4e619a10 // frintm v16.2d, v16.2d
+	WORD $0x4e6199ef // frintm v15.2d, v15.2d
 	WORD $0x4e619a31 // frintm v17.2d, v17.2d
-	WORD $0x4e62d612 // fadd v18.2d, v16.2d, v2.2d
+	WORD $0x4e62d5f2 // fadd v18.2d, v15.2d, v2.2d
 	WORD $0x4e62d633 // fadd v19.2d, v17.2d, v2.2d
 	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
 	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
 	WORD $0x6e72ddce // fmul v14.2d, v14.2d, v18.2d
-	WORD $0x6e73ddef // fmul v15.2d, v15.2d, v19.2d
-	WORD $0x4ef0d58c // fsub v12.2d, v12.2d, v16.2d
+	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
+	WORD $0x4eefd58c // fsub v12.2d, v12.2d, v15.2d
 	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
 	WORD $0x4e62d58c // fadd v12.2d, v12.2d, v2.2d
 	WORD $0x4e62d5ad // fadd v13.2d, v13.2d, v2.2d
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x6e6cddcc // fmul v12.2d, v14.2d, v12.2d
-	WORD $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
+	WORD $0x6e6dde0d // fmul v13.2d, v16.2d, v13.2d
 	WORD $0xac81342c // stp q12, q13, [x1], #32
 	SUBS $4, R0
 	BGT trip
@@ -15097,10 +15145,10 @@ trip:
 
 DATA erfF32NEONConstants<>+0(SB)/8, $0x8000000000000000
 DATA erfF32NEONConstants<>+8(SB)/8, $0x8000000000000000
-DATA erfF32NEONConstants<>+16(SB)/8, $0x4010000000000000
-DATA erfF32NEONConstants<>+24(SB)/8, $0x4010000000000000
-DATA erfF32NEONConstants<>+32(SB)/8, $0x3b63c2519de4dc89
-DATA erfF32NEONConstants<>+40(SB)/8, $0x3b63c2519de4dc89
+DATA erfF32NEONConstants<>+16(SB)/8, $0x3b63c2519de4dc89
+DATA erfF32NEONConstants<>+24(SB)/8, $0x3b63c2519de4dc89
+DATA erfF32NEONConstants<>+32(SB)/8, $0x4010000000000000
+DATA erfF32NEONConstants<>+40(SB)/8, $0x4010000000000000
 DATA erfF32NEONConstants<>+48(SB)/8, $0xbaeb91ae39afcb64
 DATA erfF32NEONConstants<>+56(SB)/8, $0xbaeb91ae39afcb64
 DATA erfF32NEONConstants<>+64(SB)/8, $0xbbcad18bc4449e42
@@ -15166,19 +15214,19 @@ trip:
 	WORD $0x4e601ca9 // bic v9.16b, v5.16b, v0.16b
 	WORD $0x4e601cca // bic v10.16b, v6.16b, v0.16b
 	WORD $0x4e601ceb // bic v11.16b, v7.16b, v0.16b
-	WORD $0x6ee1e50c // fcmgt v12.2d, v8.2d, v1.2d
-	WORD $0x6ee1e52d // fcmgt v13.2d, v9.2d, v1.2d
-	WORD $0x6ee1e54e // fcmgt v14.2d, v10.2d, v1.2d
-	WORD $0x6ee1e56f // fcmgt v15.2d, v11.2d, v1.2d
-	WORD $0x6eac1c28 // bit v8.16b, v1.16b, v12.16b
-	WORD $0x6ead1c29 // bit v9.16b, v1.16b, v13.16b
-	WORD $0x6eae1c2a // bit v10.16b, v1.16b, v14.16b
-	WORD $0x6eaf1c2b // bit v11.16b, v1.16b, v15.16b
-	WORD $0x6e68dd0c // fmul v12.2d, v8.2d, v8.2d
-	WORD $0x6e69dd2d // fmul v13.2d, v9.2d, v9.2d
-	WORD $0x6e6add4e // fmul v14.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6f // fmul v15.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd90 // fmul v16.2d, v12.2d, v12.2d
+	WORD $0x6ee2e50c // fcmgt v12.2d, v8.2d, v2.2d
+	WORD $0x6e681c4c // bsl v12.16b, v2.16b, v8.16b
+	WORD $0x6ee2e528 // fcmgt v8.2d, v9.2d, v2.2d
+	WORD $0x6e691c48 // bsl v8.16b, v2.16b, v9.16b
+	WORD $0x6ee2e549 // fcmgt v9.2d, v10.2d, v2.2d
+	WORD $0x6e6a1c49 // bsl v9.16b, v2.16b, v10.16b
+	WORD $0x6ee2e56a // fcmgt v10.2d, v11.2d, v2.2d
+	WORD $0x6e6b1c4a // bsl v10.16b, v2.16b, v11.16b
+	WORD $0x6e6cdd8b // fmul v11.2d, v12.2d, v12.2d
+	WORD $0x6e68dd0d // fmul v13.2d, v8.2d, v8.2d
+	WORD $0x6e69dd2e // fmul v14.2d, v9.2d, v9.2d
+	WORD $0x6e6add4f // fmul v15.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd70 // fmul v16.2d, v11.2d, v11.2d
 	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
 	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
@@ -15191,13 +15239,13 @@ trip:
 	WORD $0x3dc01077 // ldr q23, [x3, #64]
 	WORD $0x4e73cc77 // fmla v23.2d, v3.2d, v19.2d
 	WORD $0x3dc01478 // ldr q24, [x3, #80]
-	WORD $0x4e70cc58 // fmla v24.2d, v2.2d, v16.2d
+	WORD $0x4e70cc38 // fmla v24.2d, v1.2d, v16.2d
 	WORD $0x3dc01479 // ldr q25, [x3, #80]
-	WORD $0x4e71cc59 // fmla v25.2d, v2.2d, v17.2d
+	WORD $0x4e71cc39 // fmla v25.2d, v1.2d, v17.2d
 	WORD $0x3dc0147a // ldr q26, [x3, #80]
-	WORD $0x4e72cc5a // fmla v26.2d, v2.2d, v18.2d
+	WORD $0x4e72cc3a // fmla v26.2d, v1.2d, v18.2d
 	WORD $0x3dc0147b // ldr q27, [x3, #80]
-	WORD $0x4e73cc5b // fmla v27.2d, v2.2d, v19.2d
+	WORD $0x4e73cc3b // fmla v27.2d, v1.2d, v19.2d
 	WORD $0x3dc0187c // ldr q28, [x3, #96]
 	WORD $0x4e70ce9c // fmla v28.2d, v20.2d, v16.2d
 	WORD $0x3dc01874 // ldr q20, [x3, #96]
@@ -15342,26 +15390,26 @@ trip:
 	WORD $0x4e72cf71 // fmla v17.2d, v27.2d, v18.2d
 	WORD $0x3dc05c72 // ldr q18, [x3, #368]
 	WORD $0x4e73cf92 // fmla v18.2d, v28.2d, v19.2d
-	WORD $0x4e6cce98 // fmla v24.2d, v20.2d, v12.2d
+	WORD $0x4e6bce98 // fmla v24.2d, v20.2d, v11.2d
 	WORD $0x4e6dceb0 // fmla v16.2d, v21.2d, v13.2d
 	WORD $0x4e6eced1 // fmla v17.2d, v22.2d, v14.2d
 	WORD $0x4e6fcef2 // fmla v18.2d, v23.2d, v15.2d
-	WORD $0x6e78dd08 // fmul v8.2d, v8.2d, v24.2d
-	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
-	WORD $0x6e72dd6b // fmul v11.2d, v11.2d, v18.2d
+	WORD $0x6e78dd8b // fmul v11.2d, v12.2d, v24.2d
+	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
+	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	WORD $0x6e72dd4a // fmul v10.2d, v10.2d, v18.2d
+	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
 	WORD $0x4e601d08 // bic v8.16b, v8.16b, v0.16b
 	WORD $0x4e601d29 // bic v9.16b, v9.16b, v0.16b
 	WORD $0x4e601d4a // bic v10.16b, v10.16b, v0.16b
-	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4ea41d04 // orr v4.16b, v8.16b, v4.16b
-	WORD $0x4ea51d25 // orr v5.16b, v9.16b, v5.16b
-	WORD $0x4ea61d46 // orr v6.16b, v10.16b, v6.16b
-	WORD $0x4ea71d67 // orr v7.16b, v11.16b, v7.16b
+	WORD $0x4ea41d64 // orr v4.16b, v11.16b, v4.16b
+	WORD $0x4ea51d05 // orr v5.16b, v8.16b, v5.16b
+	WORD $0x4ea61d26 // orr v6.16b, v9.16b, v6.16b
+	WORD $0x4ea71d47 // orr v7.16b, v10.16b, v7.16b
 	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
 	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
 	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
@@ -15378,114 +15426,114 @@ DATA erfF64NEONConstants<>+16(SB)/8, $0x3ff0000000000000
 DATA erfF64NEONConstants<>+24(SB)/8, $0x3ff0000000000000
 DATA erfF64NEONConstants<>+32(SB)/8, $0x4004000000000000
 DATA erfF64NEONConstants<>+40(SB)/8, $0x4004000000000000
-DATA erfF64NEONConstants<>+48(SB)/8, $0x4018000000000000
-DATA erfF64NEONConstants<>+56(SB)/8, $0x4018000000000000
-DATA erfF64NEONConstants<>+64(SB)/8, $0xc004000000000000
-DATA erfF64NEONConstants<>+72(SB)/8, $0xc004000000000000
-DATA erfF64NEONConstants<>+80(SB)/8, $0x3eb665a3bef191a9
-DATA erfF64NEONConstants<>+88(SB)/8, $0x3eb665a3bef191a9
-DATA erfF64NEONConstants<>+96(SB)/8, $0xbe967513adc2547c
-DATA erfF64NEONConstants<>+104(SB)/8, $0xbe967513adc2547c
-DATA erfF64NEONConstants<>+112(SB)/8, $0x3ece97fa74831ad2
-DATA erfF64NEONConstants<>+120(SB)/8, $0x3ece97fa74831ad2
-DATA erfF64NEONConstants<>+128(SB)/8, $0xbe9ef3b26c510d17
-DATA erfF64NEONConstants<>+136(SB)/8, $0xbe9ef3b26c510d17
-DATA erfF64NEONConstants<>+144(SB)/8, $0xbed0600b390ebf0e
-DATA erfF64NEONConstants<>+152(SB)/8, $0xbed0600b390ebf0e
-DATA erfF64NEONConstants<>+160(SB)/8, $0xbef79d5a32e0d6da
-DATA erfF64NEONConstants<>+168(SB)/8, $0xbef79d5a32e0d6da
-DATA erfF64NEONConstants<>+176(SB)/8, $0x3ee874a7820d0547
-DATA erfF64NEONConstants<>+184(SB)/8, $0x3ee874a7820d0547
-DATA erfF64NEONConstants<>+192(SB)/8, $0x3f226bb26fe8d6ed
-DATA erfF64NEONConstants<>+200(SB)/8, $0x3f226bb26fe8d6ed
-DATA erfF64NEONConstants<>+208(SB)/8, $0xbf1706f3fadc7766
-DATA erfF64NEONConstants<>+216(SB)/8, $0xbf1706f3fadc7766
-DATA erfF64NEONConstants<>+224(SB)/8, $0xbf4f94949ee8f919
-DATA erfF64NEONConstants<>+232(SB)/8, $0xbf4f94949ee8f919
-DATA erfF64NEONConstants<>+240(SB)/8, $0x3f5b80988a1b425d
-DATA erfF64NEONConstants<>+248(SB)/8, $0x3f5b80988a1b425d
-DATA erfF64NEONConstants<>+256(SB)/8, $0x3f773bd920e591dc
-DATA erfF64NEONConstants<>+264(SB)/8, $0x3f773bd920e591dc
-DATA erfF64NEONConstants<>+272(SB)/8, $0xbfa1893efb4b3102
-DATA erfF64NEONConstants<>+280(SB)/8, $0xbfa1893efb4b3102
-DATA erfF64NEONConstants<>+288(SB)/8, $0x3fb73d8b093d4041
-DATA erfF64NEONConstants<>+296(SB)/8, $0x3fb73d8b093d4041
-DATA erfF64NEONConstants<>+304(SB)/8, $0xbfc4995dc9ccfb12
-DATA erfF64NEONConstants<>+312(SB)/8, $0xbfc4995dc9ccfb12
-DATA erfF64NEONConstants<>+320(SB)/8, $0xbc4a29375d9714fc
-DATA erfF64NEONConstants<>+328(SB)/8, $0xbc4a29375d9714fc
-DATA erfF64NEONConstants<>+336(SB)/8, $0x3fcafbb3f3b7343b
-DATA erfF64NEONConstants<>+344(SB)/8, $0x3fcafbb3f3b7343b
-DATA erfF64NEONConstants<>+352(SB)/8, $0xbc59f40bca142466
-DATA erfF64NEONConstants<>+360(SB)/8, $0xbc59f40bca142466
-DATA erfF64NEONConstants<>+368(SB)/8, $0x3ff71547652b82fe
-DATA erfF64NEONConstants<>+376(SB)/8, $0x3ff71547652b82fe
-DATA erfF64NEONConstants<>+384(SB)/8, $0xbfe62e42fefa39ef
-DATA erfF64NEONConstants<>+392(SB)/8, $0xbfe62e42fefa39ef
-DATA erfF64NEONConstants<>+400(SB)/8, $0xbc7abc9e3b39803f
-DATA erfF64NEONConstants<>+408(SB)/8, $0xbc7abc9e3b39803f
-DATA erfF64NEONConstants<>+416(SB)/8, $0x3e927e4d41a20dbf
-DATA erfF64NEONConstants<>+424(SB)/8, $0x3e927e4d41a20dbf
-DATA erfF64NEONConstants<>+432(SB)/8, $0x3e21f7f2613da7fa
-DATA erfF64NEONConstants<>+440(SB)/8, $0x3e21f7f2613da7fa
-DATA erfF64NEONConstants<>+448(SB)/8, $0x3ec71de023288d0b
-DATA erfF64NEONConstants<>+456(SB)/8, $0x3ec71de023288d0b
-DATA erfF64NEONConstants<>+464(SB)/8, $0x3e5af4de76a90952
-DATA erfF64NEONConstants<>+472(SB)/8, $0x3e5af4de76a90952
-DATA erfF64NEONConstants<>+480(SB)/8, $0x3efa01a01a9e94f0
-DATA erfF64NEONConstants<>+488(SB)/8, $0x3efa01a01a9e94f0
-DATA erfF64NEONConstants<>+496(SB)/8, $0x3f2a01a01abe7b65
-DATA erfF64NEONConstants<>+504(SB)/8, $0x3f2a01a01abe7b65
-DATA erfF64NEONConstants<>+512(SB)/8, $0x3f56c16c16c15a69
-DATA erfF64NEONConstants<>+520(SB)/8, $0x3f56c16c16c15a69
-DATA erfF64NEONConstants<>+528(SB)/8, $0x3f811111111100dc
-DATA erfF64NEONConstants<>+536(SB)/8, $0x3f811111111100dc
-DATA erfF64NEONConstants<>+544(SB)/8, $0x3fa5555555555557
-DATA erfF64NEONConstants<>+552(SB)/8, $0x3fa5555555555557
-DATA erfF64NEONConstants<>+560(SB)/8, $0x3fc5555555555557
-DATA erfF64NEONConstants<>+568(SB)/8, $0x3fc5555555555557
-DATA erfF64NEONConstants<>+576(SB)/8, $0x3fe0000000000000
-DATA erfF64NEONConstants<>+584(SB)/8, $0x3fe0000000000000
-DATA erfF64NEONConstants<>+592(SB)/8, $0xbbd3e83f7672d1be
-DATA erfF64NEONConstants<>+600(SB)/8, $0xbbd3e83f7672d1be
-DATA erfF64NEONConstants<>+608(SB)/8, $0x43380000000003ff
-DATA erfF64NEONConstants<>+616(SB)/8, $0x43380000000003ff
-DATA erfF64NEONConstants<>+624(SB)/8, $0x3e4f8d68bfa0b6dc
-DATA erfF64NEONConstants<>+632(SB)/8, $0x3e4f8d68bfa0b6dc
-DATA erfF64NEONConstants<>+640(SB)/8, $0x3dd0f9e89cbfe923
-DATA erfF64NEONConstants<>+648(SB)/8, $0x3dd0f9e89cbfe923
-DATA erfF64NEONConstants<>+656(SB)/8, $0xbe85f3963ec8f941
-DATA erfF64NEONConstants<>+664(SB)/8, $0xbe85f3963ec8f941
-DATA erfF64NEONConstants<>+672(SB)/8, $0xbe13c2594b18f13f
-DATA erfF64NEONConstants<>+680(SB)/8, $0xbe13c2594b18f13f
-DATA erfF64NEONConstants<>+688(SB)/8, $0x3ebb9e237e222466
-DATA erfF64NEONConstants<>+696(SB)/8, $0x3ebb9e237e222466
-DATA erfF64NEONConstants<>+704(SB)/8, $0xbeef4d21f4dbde5e
-DATA erfF64NEONConstants<>+712(SB)/8, $0xbeef4d21f4dbde5e
-DATA erfF64NEONConstants<>+720(SB)/8, $0x3f1f9a324e162a65
-DATA erfF64NEONConstants<>+728(SB)/8, $0x3f1f9a324e162a65
-DATA erfF64NEONConstants<>+736(SB)/8, $0xbf4c02db3f48b034
-DATA erfF64NEONConstants<>+744(SB)/8, $0xbf4c02db3f48b034
-DATA erfF64NEONConstants<>+752(SB)/8, $0x3f7565bcd0e43aa7
-DATA erfF64NEONConstants<>+760(SB)/8, $0x3f7565bcd0e43aa7
-DATA erfF64NEONConstants<>+768(SB)/8, $0xbf9b82ce31288311
-DATA erfF64NEONConstants<>+776(SB)/8, $0xbf9b82ce31288311
-DATA erfF64NEONConstants<>+784(SB)/8, $0x3fbce2f21a042bd7
-DATA erfF64NEONConstants<>+792(SB)/8, $0x3fbce2f21a042bd7
-DATA erfF64NEONConstants<>+800(SB)/8, $0xbc550a78dfd2fb93
-DATA erfF64NEONConstants<>+808(SB)/8, $0xbc550a78dfd2fb93
-DATA erfF64NEONConstants<>+816(SB)/8, $0xbfd812746b0379e7
-DATA erfF64NEONConstants<>+824(SB)/8, $0xbfd812746b0379e7
-DATA erfF64NEONConstants<>+832(SB)/8, $0x3c700d22e86ccac2
-DATA erfF64NEONConstants<>+840(SB)/8, $0x3c700d22e86ccac2
-DATA erfF64NEONConstants<>+848(SB)/8, $0x3ff20dd750429b6d
-DATA erfF64NEONConstants<>+856(SB)/8, $0x3ff20dd750429b6d
-DATA erfF64NEONConstants<>+864(SB)/8, $0x3c71ae3a914fed80
-DATA erfF64NEONConstants<>+872(SB)/8, $0x3c71ae3a914fed80
-DATA erfF64NEONConstants<>+880(SB)/8, $0x4630000000000000
-DATA erfF64NEONConstants<>+888(SB)/8, $0x4630000000000000
-DATA erfF64NEONConstants<>+896(SB)/8, $0x39b0000000000000
-DATA erfF64NEONConstants<>+904(SB)/8, $0x39b0000000000000
+DATA erfF64NEONConstants<>+48(SB)/8, $0xc004000000000000
+DATA erfF64NEONConstants<>+56(SB)/8, $0xc004000000000000
+DATA erfF64NEONConstants<>+64(SB)/8, $0x39b0000000000000
+DATA erfF64NEONConstants<>+72(SB)/8, $0x39b0000000000000
+DATA erfF64NEONConstants<>+80(SB)/8, $0x4018000000000000
+DATA erfF64NEONConstants<>+88(SB)/8, $0x4018000000000000
+DATA erfF64NEONConstants<>+96(SB)/8, $0x3eb665a3bef191a9
+DATA erfF64NEONConstants<>+104(SB)/8, $0x3eb665a3bef191a9
+DATA erfF64NEONConstants<>+112(SB)/8, $0xbe967513adc2547c
+DATA erfF64NEONConstants<>+120(SB)/8, $0xbe967513adc2547c
+DATA erfF64NEONConstants<>+128(SB)/8, $0x3ece97fa74831ad2
+DATA erfF64NEONConstants<>+136(SB)/8, $0x3ece97fa74831ad2
+DATA erfF64NEONConstants<>+144(SB)/8, $0xbe9ef3b26c510d17
+DATA erfF64NEONConstants<>+152(SB)/8, $0xbe9ef3b26c510d17
+DATA erfF64NEONConstants<>+160(SB)/8, $0xbed0600b390ebf0e
+DATA erfF64NEONConstants<>+168(SB)/8, $0xbed0600b390ebf0e
+DATA erfF64NEONConstants<>+176(SB)/8, $0xbef79d5a32e0d6da
+DATA erfF64NEONConstants<>+184(SB)/8, $0xbef79d5a32e0d6da
+DATA erfF64NEONConstants<>+192(SB)/8, $0x3ee874a7820d0547
+DATA erfF64NEONConstants<>+200(SB)/8, $0x3ee874a7820d0547
+DATA erfF64NEONConstants<>+208(SB)/8, $0x3f226bb26fe8d6ed
+DATA erfF64NEONConstants<>+216(SB)/8, $0x3f226bb26fe8d6ed
+DATA erfF64NEONConstants<>+224(SB)/8, $0xbf1706f3fadc7766
+DATA erfF64NEONConstants<>+232(SB)/8, $0xbf1706f3fadc7766
+DATA erfF64NEONConstants<>+240(SB)/8, $0xbf4f94949ee8f919
+DATA erfF64NEONConstants<>+248(SB)/8, $0xbf4f94949ee8f919
+DATA erfF64NEONConstants<>+256(SB)/8, $0x3f5b80988a1b425d
+DATA erfF64NEONConstants<>+264(SB)/8, $0x3f5b80988a1b425d
+DATA erfF64NEONConstants<>+272(SB)/8, $0x3f773bd920e591dc
+DATA erfF64NEONConstants<>+280(SB)/8, $0x3f773bd920e591dc
+DATA erfF64NEONConstants<>+288(SB)/8, $0xbfa1893efb4b3102
+DATA erfF64NEONConstants<>+296(SB)/8, $0xbfa1893efb4b3102
+DATA erfF64NEONConstants<>+304(SB)/8, $0x3fb73d8b093d4041
+DATA erfF64NEONConstants<>+312(SB)/8, $0x3fb73d8b093d4041
+DATA erfF64NEONConstants<>+320(SB)/8, $0xbfc4995dc9ccfb12
+DATA erfF64NEONConstants<>+328(SB)/8, $0xbfc4995dc9ccfb12
+DATA erfF64NEONConstants<>+336(SB)/8, $0xbc4a29375d9714fc
+DATA erfF64NEONConstants<>+344(SB)/8, $0xbc4a29375d9714fc
+DATA erfF64NEONConstants<>+352(SB)/8, $0x3fcafbb3f3b7343b
+DATA erfF64NEONConstants<>+360(SB)/8, $0x3fcafbb3f3b7343b
+DATA erfF64NEONConstants<>+368(SB)/8, $0xbc59f40bca142466
+DATA erfF64NEONConstants<>+376(SB)/8, $0xbc59f40bca142466
+DATA erfF64NEONConstants<>+384(SB)/8, $0x3ff71547652b82fe
+DATA erfF64NEONConstants<>+392(SB)/8, $0x3ff71547652b82fe
+DATA erfF64NEONConstants<>+400(SB)/8, $0xbfe62e42fefa39ef
+DATA erfF64NEONConstants<>+408(SB)/8, $0xbfe62e42fefa39ef
+DATA erfF64NEONConstants<>+416(SB)/8, $0xbc7abc9e3b39803f
+DATA erfF64NEONConstants<>+424(SB)/8, $0xbc7abc9e3b39803f
+DATA erfF64NEONConstants<>+432(SB)/8, $0x3e927e4d41a20dbf
+DATA erfF64NEONConstants<>+440(SB)/8, $0x3e927e4d41a20dbf
+DATA erfF64NEONConstants<>+448(SB)/8, $0x3e21f7f2613da7fa
+DATA erfF64NEONConstants<>+456(SB)/8, $0x3e21f7f2613da7fa
+DATA erfF64NEONConstants<>+464(SB)/8, $0x3ec71de023288d0b
+DATA erfF64NEONConstants<>+472(SB)/8, $0x3ec71de023288d0b
+DATA erfF64NEONConstants<>+480(SB)/8, $0x3e5af4de76a90952
+DATA erfF64NEONConstants<>+488(SB)/8, $0x3e5af4de76a90952
+DATA erfF64NEONConstants<>+496(SB)/8, $0x3efa01a01a9e94f0
+DATA erfF64NEONConstants<>+504(SB)/8, $0x3efa01a01a9e94f0
+DATA erfF64NEONConstants<>+512(SB)/8, $0x3f2a01a01abe7b65
+DATA erfF64NEONConstants<>+520(SB)/8, $0x3f2a01a01abe7b65
+DATA erfF64NEONConstants<>+528(SB)/8, $0x3f56c16c16c15a69
+DATA erfF64NEONConstants<>+536(SB)/8, $0x3f56c16c16c15a69
+DATA erfF64NEONConstants<>+544(SB)/8, $0x3f811111111100dc
+DATA erfF64NEONConstants<>+552(SB)/8, $0x3f811111111100dc
+DATA erfF64NEONConstants<>+560(SB)/8, $0x3fa5555555555557
+DATA erfF64NEONConstants<>+568(SB)/8, $0x3fa5555555555557
+DATA erfF64NEONConstants<>+576(SB)/8, $0x3fc5555555555557
+DATA erfF64NEONConstants<>+584(SB)/8, $0x3fc5555555555557
+DATA erfF64NEONConstants<>+592(SB)/8, $0x3fe0000000000000
+DATA erfF64NEONConstants<>+600(SB)/8, $0x3fe0000000000000
+DATA erfF64NEONConstants<>+608(SB)/8, $0xbbd3e83f7672d1be
+DATA erfF64NEONConstants<>+616(SB)/8, $0xbbd3e83f7672d1be
+DATA erfF64NEONConstants<>+624(SB)/8, $0x43380000000003ff
+DATA erfF64NEONConstants<>+632(SB)/8, $0x43380000000003ff
+DATA erfF64NEONConstants<>+640(SB)/8, $0x3e4f8d68bfa0b6dc
+DATA erfF64NEONConstants<>+648(SB)/8, $0x3e4f8d68bfa0b6dc
+DATA erfF64NEONConstants<>+656(SB)/8, $0x3dd0f9e89cbfe923
+DATA erfF64NEONConstants<>+664(SB)/8, $0x3dd0f9e89cbfe923
+DATA erfF64NEONConstants<>+672(SB)/8, $0xbe85f3963ec8f941
+DATA erfF64NEONConstants<>+680(SB)/8, $0xbe85f3963ec8f941
+DATA erfF64NEONConstants<>+688(SB)/8, $0xbe13c2594b18f13f
+DATA erfF64NEONConstants<>+696(SB)/8, $0xbe13c2594b18f13f
+DATA erfF64NEONConstants<>+704(SB)/8, $0x3ebb9e237e222466
+DATA erfF64NEONConstants<>+712(SB)/8, $0x3ebb9e237e222466
+DATA erfF64NEONConstants<>+720(SB)/8, $0xbeef4d21f4dbde5e
+DATA erfF64NEONConstants<>+728(SB)/8, $0xbeef4d21f4dbde5e
+DATA erfF64NEONConstants<>+736(SB)/8, $0x3f1f9a324e162a65
+DATA erfF64NEONConstants<>+744(SB)/8, $0x3f1f9a324e162a65
+DATA erfF64NEONConstants<>+752(SB)/8, $0xbf4c02db3f48b034
+DATA erfF64NEONConstants<>+760(SB)/8, $0xbf4c02db3f48b034
+DATA erfF64NEONConstants<>+768(SB)/8, $0x3f7565bcd0e43aa7
+DATA erfF64NEONConstants<>+776(SB)/8, $0x3f7565bcd0e43aa7
+DATA erfF64NEONConstants<>+784(SB)/8, $0xbf9b82ce31288311
+DATA erfF64NEONConstants<>+792(SB)/8, $0xbf9b82ce31288311
+DATA erfF64NEONConstants<>+800(SB)/8, $0x3fbce2f21a042bd7
+DATA erfF64NEONConstants<>+808(SB)/8, $0x3fbce2f21a042bd7
+DATA erfF64NEONConstants<>+816(SB)/8, $0xbc550a78dfd2fb93
+DATA erfF64NEONConstants<>+824(SB)/8, $0xbc550a78dfd2fb93
+DATA erfF64NEONConstants<>+832(SB)/8, $0xbfd812746b0379e7
+DATA erfF64NEONConstants<>+840(SB)/8, $0xbfd812746b0379e7
+DATA erfF64NEONConstants<>+848(SB)/8, $0x3c700d22e86ccac2
+DATA erfF64NEONConstants<>+856(SB)/8, $0x3c700d22e86ccac2
+DATA erfF64NEONConstants<>+864(SB)/8, $0x3ff20dd750429b6d
+DATA erfF64NEONConstants<>+872(SB)/8, $0x3ff20dd750429b6d
+DATA erfF64NEONConstants<>+880(SB)/8, $0x3c71ae3a914fed80
+DATA erfF64NEONConstants<>+888(SB)/8, $0x3c71ae3a914fed80
+DATA erfF64NEONConstants<>+896(SB)/8, $0x4630000000000000
+DATA erfF64NEONConstants<>+904(SB)/8, $0x4630000000000000
 GLOBL erfF64NEONConstants<>(SB), RODATA|NOPTR, $912
 
 TEXT ·erfF64NEON(SB), NOSPLIT|NOFRAME, $0-40
@@ -15503,142 +15551,143 @@ trip:
 	WORD $0xacc11845 // ldp q5, q6, [x2], #32
 	WORD $0x4e601ca7 // bic v7.16b, v5.16b, v0.16b
 	WORD $0x4e601cc8 // bic v8.16b, v6.16b, v0.16b
-	WORD $0x6ee3e4e9 // fcmgt v9.2d, v7.2d, v3.2d
-	WORD $0x6ee3e50a // fcmgt v10.2d, v8.2d, v3.2d
-	WORD $0x6ea91c67 // bit v7.16b, v3.16b, v9.16b
-	WORD $0x6eaa1c68 // bit v8.16b, v3.16b, v10.16b
-	WORD $0x4e64d4e9 // fadd v9.2d, v7.2d, v4.2d
-	WORD $0x4e64d50a // fadd v10.2d, v8.2d, v4.2d
-	WORD $0x4ee7d52b // fsub v11.2d, v9.2d, v7.2d
-	WORD $0x4ee8d54c // fsub v12.2d, v10.2d, v8.2d
-	WORD $0x4eebd52d // fsub v13.2d, v9.2d, v11.2d
-	WORD $0x4eecd54e // fsub v14.2d, v10.2d, v12.2d
-	WORD $0x4eedd4ed // fsub v13.2d, v7.2d, v13.2d
-	WORD $0x4eeed50e // fsub v14.2d, v8.2d, v14.2d
-	WORD $0x4eebd48b // fsub v11.2d, v4.2d, v11.2d
-	WORD $0x4eecd48c // fsub v12.2d, v4.2d, v12.2d
+	WORD $0x3dc01469 // ldr q9, [x3, #80]
+	WORD $0x6ee9e4ea // fcmgt v10.2d, v7.2d, v9.2d
+	WORD $0x6e671d2a // bsl v10.16b, v9.16b, v7.16b
+	WORD $0x6ee9e507 // fcmgt v7.2d, v8.2d, v9.2d
+	WORD $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
+	WORD $0x4e63d548 // fadd v8.2d, v10.2d, v3.2d
+	WORD $0x4e63d4e9 // fadd v9.2d, v7.2d, v3.2d
+	WORD $0x4eead50b // fsub v11.2d, v8.2d, v10.2d
+	WORD $0x4ee7d52c // fsub v12.2d, v9.2d, v7.2d
+	WORD $0x4eebd50d // fsub v13.2d, v8.2d, v11.2d
+	WORD $0x4eecd52e // fsub v14.2d, v9.2d, v12.2d
+	WORD $0x4eedd54d // fsub v13.2d, v10.2d, v13.2d
+	WORD $0x4eeed4ee // fsub v14.2d, v7.2d, v14.2d
+	WORD $0x4eebd46b // fsub v11.2d, v3.2d, v11.2d
+	WORD $0x4eecd46c // fsub v12.2d, v3.2d, v12.2d
 	WORD $0x4e6bd5ab // fadd v11.2d, v13.2d, v11.2d
 	WORD $0x4e6cd5cc // fadd v12.2d, v14.2d, v12.2d
-	WORD $0x4e62d4ed // fadd v13.2d, v7.2d, v2.2d
-	WORD $0x4e62d50e // fadd v14.2d, v8.2d, v2.2d
-	WORD $0x4ee7d5af // fsub v15.2d, v13.2d, v7.2d
-	WORD $0x4ee8d5d0 // fsub v16.2d, v14.2d, v8.2d
+	WORD $0x4e62d54d // fadd v13.2d, v10.2d, v2.2d
+	WORD $0x4e62d4ee // fadd v14.2d, v7.2d, v2.2d
+	WORD $0x4eead5af // fsub v15.2d, v13.2d, v10.2d
+	WORD $0x4ee7d5d0 // fsub v16.2d, v14.2d, v7.2d
 	WORD $0x4eefd5b1 // fsub v17.2d, v13.2d, v15.2d
 	WORD $0x4ef0d5d2 // fsub v18.2d, v14.2d, v16.2d
-	WORD $0x4ef1d4f1 // fsub v17.2d, v7.2d, v17.2d
-	WORD $0x4ef2d512 // fsub v18.2d, v8.2d, v18.2d
+	WORD $0x4ef1d551 // fsub v17.2d, v10.2d, v17.2d
+	WORD $0x4ef2d4f2 // fsub v18.2d, v7.2d, v18.2d
 	WORD $0x4eefd44f // fsub v15.2d, v2.2d, v15.2d
 	WORD $0x4ef0d450 // fsub v16.2d, v2.2d, v16.2d
 	WORD $0x4e6fd62f // fadd v15.2d, v17.2d, v15.2d
 	WORD $0x4e70d650 // fadd v16.2d, v18.2d, v16.2d
-	WORD $0x6e6dfd31 // fdiv v17.2d, v9.2d, v13.2d
-	WORD $0x6e6efd52 // fdiv v18.2d, v10.2d, v14.2d
+	WORD $0x6e6dfd11 // fdiv v17.2d, v8.2d, v13.2d
+	WORD $0x6e6efd32 // fdiv v18.2d, v9.2d, v14.2d
 	WORD $0x6e201e33 // eor v19.16b, v17.16b, v0.16b
 	WORD $0x6e201e54 // eor v20.16b, v18.16b, v0.16b
-	WORD $0x4e6dce69 // fmla v9.2d, v19.2d, v13.2d
-	WORD $0x4e6ece8a // fmla v10.2d, v20.2d, v14.2d
-	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
-	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
-	WORD $0x4e6fce69 // fmla v9.2d, v19.2d, v15.2d
-	WORD $0x4e70ce8a // fmla v10.2d, v20.2d, v16.2d
-	WORD $0x6e6dfd29 // fdiv v9.2d, v9.2d, v13.2d
-	WORD $0x6e6efd4a // fdiv v10.2d, v10.2d, v14.2d
+	WORD $0x4e6dce68 // fmla v8.2d, v19.2d, v13.2d
+	WORD $0x4e6ece89 // fmla v9.2d, v20.2d, v14.2d
+	WORD $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
+	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	WORD $0x4e6fce68 // fmla v8.2d, v19.2d, v15.2d
+	WORD $0x4e70ce89 // fmla v9.2d, v20.2d, v16.2d
+	WORD $0x6e6dfd08 // fdiv v8.2d, v8.2d, v13.2d
+	WORD $0x6e6efd29 // fdiv v9.2d, v9.2d, v14.2d
 	WORD $0x6e71de2b // fmul v11.2d, v17.2d, v17.2d
 	WORD $0x6e72de4c // fmul v12.2d, v18.2d, v18.2d
-	WORD $0x3dc0146d // ldr q13, [x3, #80]
-	WORD $0x3dc0186e // ldr q14, [x3, #96]
-	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
-	WORD $0x3dc0146f // ldr q15, [x3, #80]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc0186d // ldr q13, [x3, #96]
 	WORD $0x3dc01c6e // ldr q14, [x3, #112]
-	WORD $0x3dc02070 // ldr q16, [x3, #128]
-	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
-	WORD $0x3dc01c75 // ldr q21, [x3, #112]
-	WORD $0x4e6cce15 // fmla v21.2d, v16.2d, v12.2d
+	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
+	WORD $0x3dc0186f // ldr q15, [x3, #96]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc0206e // ldr q14, [x3, #128]
 	WORD $0x3dc02470 // ldr q16, [x3, #144]
-	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	WORD $0x3dc0246d // ldr q13, [x3, #144]
-	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
-	WORD $0x3dc0286f // ldr q15, [x3, #160]
-	WORD $0x4e6bcdcf // fmla v15.2d, v14.2d, v11.2d
-	WORD $0x3dc0286e // ldr q14, [x3, #160]
-	WORD $0x4e6cceae // fmla v14.2d, v21.2d, v12.2d
-	WORD $0x3dc02c75 // ldr q21, [x3, #176]
-	WORD $0x4e6bce15 // fmla v21.2d, v16.2d, v11.2d
-	WORD $0x3dc02c70 // ldr q16, [x3, #176]
-	WORD $0x4e6ccdb0 // fmla v16.2d, v13.2d, v12.2d
-	WORD $0x3dc0306d // ldr q13, [x3, #192]
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	WORD $0x3dc0306f // ldr q15, [x3, #192]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc0346e // ldr q14, [x3, #208]
-	WORD $0x4e6bceae // fmla v14.2d, v21.2d, v11.2d
-	WORD $0x3dc03475 // ldr q21, [x3, #208]
+	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
+	WORD $0x3dc02075 // ldr q21, [x3, #128]
 	WORD $0x4e6cce15 // fmla v21.2d, v16.2d, v12.2d
-	WORD $0x3dc03870 // ldr q16, [x3, #224]
+	WORD $0x3dc02870 // ldr q16, [x3, #160]
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	WORD $0x3dc0386d // ldr q13, [x3, #224]
+	WORD $0x3dc0286d // ldr q13, [x3, #160]
 	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
-	WORD $0x3dc03c6f // ldr q15, [x3, #240]
+	WORD $0x3dc02c6f // ldr q15, [x3, #176]
 	WORD $0x4e6bcdcf // fmla v15.2d, v14.2d, v11.2d
-	WORD $0x3dc03c6e // ldr q14, [x3, #240]
+	WORD $0x3dc02c6e // ldr q14, [x3, #176]
 	WORD $0x4e6cceae // fmla v14.2d, v21.2d, v12.2d
-	WORD $0x3dc04075 // ldr q21, [x3, #256]
+	WORD $0x3dc03075 // ldr q21, [x3, #192]
 	WORD $0x4e6bce15 // fmla v21.2d, v16.2d, v11.2d
-	WORD $0x3dc04070 // ldr q16, [x3, #256]
+	WORD $0x3dc03070 // ldr q16, [x3, #192]
 	WORD $0x4e6ccdb0 // fmla v16.2d, v13.2d, v12.2d
-	WORD $0x3dc0446d // ldr q13, [x3, #272]
+	WORD $0x3dc0346d // ldr q13, [x3, #208]
 	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	WORD $0x3dc0446f // ldr q15, [x3, #272]
+	WORD $0x3dc0346f // ldr q15, [x3, #208]
 	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc0486e // ldr q14, [x3, #288]
+	WORD $0x3dc0386e // ldr q14, [x3, #224]
 	WORD $0x4e6bceae // fmla v14.2d, v21.2d, v11.2d
-	WORD $0x3dc0486b // ldr q11, [x3, #288]
+	WORD $0x3dc03875 // ldr q21, [x3, #224]
+	WORD $0x4e6cce15 // fmla v21.2d, v16.2d, v12.2d
+	WORD $0x3dc03c70 // ldr q16, [x3, #240]
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	WORD $0x3dc03c6d // ldr q13, [x3, #240]
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	WORD $0x3dc0406f // ldr q15, [x3, #256]
+	WORD $0x4e6bcdcf // fmla v15.2d, v14.2d, v11.2d
+	WORD $0x3dc0406e // ldr q14, [x3, #256]
+	WORD $0x4e6cceae // fmla v14.2d, v21.2d, v12.2d
+	WORD $0x3dc04475 // ldr q21, [x3, #272]
+	WORD $0x4e6bce15 // fmla v21.2d, v16.2d, v11.2d
+	WORD $0x3dc04470 // ldr q16, [x3, #272]
+	WORD $0x4e6ccdb0 // fmla v16.2d, v13.2d, v12.2d
+	WORD $0x3dc0486d // ldr q13, [x3, #288]
+	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
+	WORD $0x3dc0486f // ldr q15, [x3, #288]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc04c6e // ldr q14, [x3, #304]
+	WORD $0x4e6bceae // fmla v14.2d, v21.2d, v11.2d
+	WORD $0x3dc04c6b // ldr q11, [x3, #304]
 	WORD $0x4e6cce0b // fmla v11.2d, v16.2d, v12.2d
 	WORD $0x4e71cdae // fmla v14.2d, v13.2d, v17.2d
 	WORD $0x4e72cdeb // fmla v11.2d, v15.2d, v18.2d
-	WORD $0x3dc04c6c // ldr q12, [x3, #304]
+	WORD $0x3dc0506c // ldr q12, [x3, #320]
 	WORD $0x4e6ece2c // fmla v12.2d, v17.2d, v14.2d
-	WORD $0x3dc04c6d // ldr q13, [x3, #304]
+	WORD $0x3dc0506d // ldr q13, [x3, #320]
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
-	WORD $0x3dc04c6f // ldr q15, [x3, #304]
+	WORD $0x3dc0506f // ldr q15, [x3, #320]
 	WORD $0x4eecd5f0 // fsub v16.2d, v15.2d, v12.2d
 	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6bce4f // fmla v15.2d, v18.2d, v11.2d
-	WORD $0x3dc05075 // ldr q21, [x3, #320]
-	WORD $0x4e6ecd35 // fmla v21.2d, v9.2d, v14.2d
-	WORD $0x3dc0506e // ldr q14, [x3, #320]
-	WORD $0x4e6bcd4e // fmla v14.2d, v10.2d, v11.2d
+	WORD $0x3dc05475 // ldr q21, [x3, #336]
+	WORD $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
+	WORD $0x3dc0546e // ldr q14, [x3, #336]
+	WORD $0x4e6bcd2e // fmla v14.2d, v9.2d, v11.2d
 	WORD $0x4e75d60b // fadd v11.2d, v16.2d, v21.2d
 	WORD $0x4e6ed5ee // fadd v14.2d, v15.2d, v14.2d
-	WORD $0x3dc0546f // ldr q15, [x3, #336]
+	WORD $0x3dc0586f // ldr q15, [x3, #352]
 	WORD $0x4e6cce2f // fmla v15.2d, v17.2d, v12.2d
-	WORD $0x3dc05470 // ldr q16, [x3, #336]
+	WORD $0x3dc05870 // ldr q16, [x3, #352]
 	WORD $0x4e6dce50 // fmla v16.2d, v18.2d, v13.2d
-	WORD $0x3dc05475 // ldr q21, [x3, #336]
+	WORD $0x3dc05875 // ldr q21, [x3, #352]
 	WORD $0x4eefd6b6 // fsub v22.2d, v21.2d, v15.2d
 	WORD $0x4ef0d6b5 // fsub v21.2d, v21.2d, v16.2d
 	WORD $0x4e6cce36 // fmla v22.2d, v17.2d, v12.2d
 	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
-	WORD $0x3dc05877 // ldr q23, [x3, #352]
-	WORD $0x4e6ccd37 // fmla v23.2d, v9.2d, v12.2d
-	WORD $0x3dc0586c // ldr q12, [x3, #352]
-	WORD $0x4e6dcd4c // fmla v12.2d, v10.2d, v13.2d
+	WORD $0x3dc05c77 // ldr q23, [x3, #368]
+	WORD $0x4e6ccd17 // fmla v23.2d, v8.2d, v12.2d
+	WORD $0x3dc05c6c // ldr q12, [x3, #368]
+	WORD $0x4e6dcd2c // fmla v12.2d, v9.2d, v13.2d
 	WORD $0x4e77d6cd // fadd v13.2d, v22.2d, v23.2d
 	WORD $0x4e6cd6ac // fadd v12.2d, v21.2d, v12.2d
 	WORD $0x4e6bce2d // fmla v13.2d, v17.2d, v11.2d
 	WORD $0x4e6ece4c // fmla v12.2d, v18.2d, v14.2d
+	WORD $0x6e201d08 // eor v8.16b, v8.16b, v0.16b
 	WORD $0x6e201d29 // eor v9.16b, v9.16b, v0.16b
-	WORD $0x6e201d4a // eor v10.16b, v10.16b, v0.16b
 	WORD $0x4e73d42b // fadd v11.2d, v1.2d, v19.2d
 	WORD $0x4e74d42e // fadd v14.2d, v1.2d, v20.2d
 	WORD $0x4eebd431 // fsub v17.2d, v1.2d, v11.2d
 	WORD $0x4eeed432 // fsub v18.2d, v1.2d, v14.2d
 	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
 	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
-	WORD $0x4e69d629 // fadd v9.2d, v17.2d, v9.2d
-	WORD $0x4e6ad64a // fadd v10.2d, v18.2d, v10.2d
+	WORD $0x4e68d628 // fadd v8.2d, v17.2d, v8.2d
+	WORD $0x4e69d649 // fadd v9.2d, v18.2d, v9.2d
 	WORD $0x6e6bddf1 // fmul v17.2d, v15.2d, v11.2d
 	WORD $0x6e6ede12 // fmul v18.2d, v16.2d, v14.2d
 	WORD $0x6e201e33 // eor v19.16b, v17.16b, v0.16b
@@ -15647,27 +15696,27 @@ trip:
 	WORD $0x4e6ece14 // fmla v20.2d, v16.2d, v14.2d
 	WORD $0x4e6bcdb3 // fmla v19.2d, v13.2d, v11.2d
 	WORD $0x4e6ecd94 // fmla v20.2d, v12.2d, v14.2d
-	WORD $0x4e69cdf3 // fmla v19.2d, v15.2d, v9.2d
-	WORD $0x4e6ace14 // fmla v20.2d, v16.2d, v10.2d
+	WORD $0x4e68cdf3 // fmla v19.2d, v15.2d, v8.2d
+	WORD $0x4e69ce14 // fmla v20.2d, v16.2d, v9.2d
+	WORD $0x6e6add48 // fmul v8.2d, v10.2d, v10.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
-	WORD $0x6e201d2b // eor v11.16b, v9.16b, v0.16b
-	WORD $0x6e201d4c // eor v12.16b, v10.16b, v0.16b
+	WORD $0x6e201d0b // eor v11.16b, v8.16b, v0.16b
+	WORD $0x6e201d2c // eor v12.16b, v9.16b, v0.16b
 	WORD $0x4eab1d6d // orr v13.16b, v11.16b, v11.16b
-	WORD $0x4e67cced // fmla v13.2d, v7.2d, v7.2d
+	WORD $0x4e6acd4d // fmla v13.2d, v10.2d, v10.2d
 	WORD $0x4eac1d8e // orr v14.16b, v12.16b, v12.16b
-	WORD $0x4e68cd0e // fmla v14.2d, v8.2d, v8.2d
+	WORD $0x4e67ccee // fmla v14.2d, v7.2d, v7.2d
 	WORD $0x6e201daf // eor v15.16b, v13.16b, v0.16b
 	WORD $0x6e201dd0 // eor v16.16b, v14.16b, v0.16b
-	WORD $0x3dc05c75 // ldr q21, [x3, #368]
+	WORD $0x3dc06075 // ldr q21, [x3, #384]
 	WORD $0x6e75dd76 // fmul v22.2d, v11.2d, v21.2d
 	WORD $0x6e75dd95 // fmul v21.2d, v12.2d, v21.2d
 	WORD $0x4e618ad6 // frintn v22.2d, v22.2d
 	WORD $0x4e618ab5 // frintn v21.2d, v21.2d
-	WORD $0x3dc06077 // ldr q23, [x3, #384]
+	WORD $0x3dc06477 // ldr q23, [x3, #400]
 	WORD $0x4e77cecb // fmla v11.2d, v22.2d, v23.2d
 	WORD $0x4e77ceac // fmla v12.2d, v21.2d, v23.2d
-	WORD $0x3dc06477 // ldr q23, [x3, #400]
+	WORD $0x3dc06877 // ldr q23, [x3, #416]
 	WORD $0x4e77cecf // fmla v15.2d, v22.2d, v23.2d
 	WORD $0x4e77ceb0 // fmla v16.2d, v21.2d, v23.2d
 	WORD $0x4e6fd577 // fadd v23.2d, v11.2d, v15.2d
@@ -15678,54 +15727,54 @@ trip:
 	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
 	WORD $0x6e77deef // fmul v15.2d, v23.2d, v23.2d
 	WORD $0x6e78df10 // fmul v16.2d, v24.2d, v24.2d
-	WORD $0x3dc06879 // ldr q25, [x3, #416]
-	WORD $0x3dc06c7a // ldr q26, [x3, #432]
-	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
-	WORD $0x3dc0687b // ldr q27, [x3, #416]
-	WORD $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
+	WORD $0x3dc06c79 // ldr q25, [x3, #432]
 	WORD $0x3dc0707a // ldr q26, [x3, #448]
-	WORD $0x3dc0747c // ldr q28, [x3, #464]
-	WORD $0x4e6fcf9a // fmla v26.2d, v28.2d, v15.2d
-	WORD $0x3dc0707d // ldr q29, [x3, #448]
-	WORD $0x4e70cf9d // fmla v29.2d, v28.2d, v16.2d
-	WORD $0x3dc0787c // ldr q28, [x3, #480]
-	WORD $0x4e6fcf3c // fmla v28.2d, v25.2d, v15.2d
-	WORD $0x3dc07879 // ldr q25, [x3, #480]
-	WORD $0x4e70cf79 // fmla v25.2d, v27.2d, v16.2d
-	WORD $0x3dc07c7b // ldr q27, [x3, #496]
-	WORD $0x4e6fcf5b // fmla v27.2d, v26.2d, v15.2d
-	WORD $0x3dc07c7a // ldr q26, [x3, #496]
-	WORD $0x4e70cfba // fmla v26.2d, v29.2d, v16.2d
-	WORD $0x3dc0807d // ldr q29, [x3, #512]
-	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
-	WORD $0x3dc0807c // ldr q28, [x3, #512]
-	WORD $0x4e70cf3c // fmla v28.2d, v25.2d, v16.2d
-	WORD $0x3dc08479 // ldr q25, [x3, #528]
-	WORD $0x4e6fcf79 // fmla v25.2d, v27.2d, v15.2d
-	WORD $0x3dc0847b // ldr q27, [x3, #528]
+	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
+	WORD $0x3dc06c7b // ldr q27, [x3, #432]
 	WORD $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD $0x3dc0887a // ldr q26, [x3, #544]
-	WORD $0x4e6fcfba // fmla v26.2d, v29.2d, v15.2d
-	WORD $0x3dc0887d // ldr q29, [x3, #544]
+	WORD $0x3dc0747a // ldr q26, [x3, #464]
+	WORD $0x3dc0787c // ldr q28, [x3, #480]
+	WORD $0x4e6fcf9a // fmla v26.2d, v28.2d, v15.2d
+	WORD $0x3dc0747d // ldr q29, [x3, #464]
 	WORD $0x4e70cf9d // fmla v29.2d, v28.2d, v16.2d
-	WORD $0x3dc08c7c // ldr q28, [x3, #560]
+	WORD $0x3dc07c7c // ldr q28, [x3, #496]
 	WORD $0x4e6fcf3c // fmla v28.2d, v25.2d, v15.2d
-	WORD $0x3dc08c6f // ldr q15, [x3, #560]
+	WORD $0x3dc07c79 // ldr q25, [x3, #496]
+	WORD $0x4e70cf79 // fmla v25.2d, v27.2d, v16.2d
+	WORD $0x3dc0807b // ldr q27, [x3, #512]
+	WORD $0x4e6fcf5b // fmla v27.2d, v26.2d, v15.2d
+	WORD $0x3dc0807a // ldr q26, [x3, #512]
+	WORD $0x4e70cfba // fmla v26.2d, v29.2d, v16.2d
+	WORD $0x3dc0847d // ldr q29, [x3, #528]
+	WORD $0x4e6fcf9d // fmla v29.2d, v28.2d, v15.2d
+	WORD $0x3dc0847c // ldr q28, [x3, #528]
+	WORD $0x4e70cf3c // fmla v28.2d, v25.2d, v16.2d
+	WORD $0x3dc08879 // ldr q25, [x3, #544]
+	WORD $0x4e6fcf79 // fmla v25.2d, v27.2d, v15.2d
+	WORD $0x3dc0887b // ldr q27, [x3, #544]
+	WORD $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
+	WORD $0x3dc08c7a // ldr q26, [x3, #560]
+	WORD $0x4e6fcfba // fmla v26.2d, v29.2d, v15.2d
+	WORD $0x3dc08c7d // ldr q29, [x3, #560]
+	WORD $0x4e70cf9d // fmla v29.2d, v28.2d, v16.2d
+	WORD $0x3dc0907c // ldr q28, [x3, #576]
+	WORD $0x4e6fcf3c // fmla v28.2d, v25.2d, v15.2d
+	WORD $0x3dc0906f // ldr q15, [x3, #576]
 	WORD $0x4e70cf6f // fmla v15.2d, v27.2d, v16.2d
 	WORD $0x4e77cf5c // fmla v28.2d, v26.2d, v23.2d
 	WORD $0x4e78cfaf // fmla v15.2d, v29.2d, v24.2d
-	WORD $0x3dc09070 // ldr q16, [x3, #576]
+	WORD $0x3dc09470 // ldr q16, [x3, #592]
 	WORD $0x4e7ccef0 // fmla v16.2d, v23.2d, v28.2d
-	WORD $0x3dc09079 // ldr q25, [x3, #576]
+	WORD $0x3dc09479 // ldr q25, [x3, #592]
 	WORD $0x4e6fcf19 // fmla v25.2d, v24.2d, v15.2d
-	WORD $0x3dc0907a // ldr q26, [x3, #576]
+	WORD $0x3dc0947a // ldr q26, [x3, #592]
 	WORD $0x4ef0d75b // fsub v27.2d, v26.2d, v16.2d
 	WORD $0x4ef9d75a // fsub v26.2d, v26.2d, v25.2d
 	WORD $0x4e7ccefb // fmla v27.2d, v23.2d, v28.2d
 	WORD $0x4e6fcf1a // fmla v26.2d, v24.2d, v15.2d
-	WORD $0x3dc0947d // ldr q29, [x3, #592]
+	WORD $0x3dc0987d // ldr q29, [x3, #608]
 	WORD $0x4e7ccd7d // fmla v29.2d, v11.2d, v28.2d
-	WORD $0x3dc0947c // ldr q28, [x3, #592]
+	WORD $0x3dc0987c // ldr q28, [x3, #608]
 	WORD $0x4e6fcd9c // fmla v28.2d, v12.2d, v15.2d
 	WORD $0x4e7dd76f // fadd v15.2d, v27.2d, v29.2d
 	WORD $0x4e7cd75a // fadd v26.2d, v26.2d, v28.2d
@@ -15773,7 +15822,7 @@ trip:
 	WORD $0x4e6cce9a // fmla v26.2d, v20.2d, v12.2d
 	WORD $0x4e6fce39 // fmla v25.2d, v17.2d, v15.2d
 	WORD $0x4e70ce5a // fmla v26.2d, v18.2d, v16.2d
-	WORD $0x3dc0986b // ldr q11, [x3, #608]
+	WORD $0x3dc09c6b // ldr q11, [x3, #624]
 	WORD $0x4e6bd6cc // fadd v12.2d, v22.2d, v11.2d
 	WORD $0x4e6bd6ab // fadd v11.2d, v21.2d, v11.2d
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
@@ -15796,113 +15845,112 @@ trip:
 	WORD $0x4e6bd60b // fadd v11.2d, v16.2d, v11.2d
 	WORD $0x4e6cd62c // fadd v12.2d, v17.2d, v12.2d
 	WORD $0x4e6bd64b // fadd v11.2d, v18.2d, v11.2d
-	WORD $0x6e69dd2f // fmul v15.2d, v9.2d, v9.2d
-	WORD $0x6e6add50 // fmul v16.2d, v10.2d, v10.2d
-	WORD $0x3dc09c71 // ldr q17, [x3, #624]
-	WORD $0x3dc0a072 // ldr q18, [x3, #640]
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x3dc09c73 // ldr q19, [x3, #624]
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD $0x6e68dd0f // fmul v15.2d, v8.2d, v8.2d
+	WORD $0x6e69dd30 // fmul v16.2d, v9.2d, v9.2d
+	WORD $0x3dc0a071 // ldr q17, [x3, #640]
 	WORD $0x3dc0a472 // ldr q18, [x3, #656]
-	WORD $0x3dc0a874 // ldr q20, [x3, #672]
-	WORD $0x4e6fce92 // fmla v18.2d, v20.2d, v15.2d
-	WORD $0x3dc0a475 // ldr q21, [x3, #656]
-	WORD $0x4e70ce95 // fmla v21.2d, v20.2d, v16.2d
-	WORD $0x3dc0ac74 // ldr q20, [x3, #688]
-	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	WORD $0x3dc0ac71 // ldr q17, [x3, #688]
-	WORD $0x4e70ce71 // fmla v17.2d, v19.2d, v16.2d
-	WORD $0x3dc0b073 // ldr q19, [x3, #704]
-	WORD $0x4e6fce53 // fmla v19.2d, v18.2d, v15.2d
-	WORD $0x3dc0b072 // ldr q18, [x3, #704]
-	WORD $0x4e70ceb2 // fmla v18.2d, v21.2d, v16.2d
-	WORD $0x3dc0b475 // ldr q21, [x3, #720]
-	WORD $0x4e6fce95 // fmla v21.2d, v20.2d, v15.2d
-	WORD $0x3dc0b474 // ldr q20, [x3, #720]
-	WORD $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
-	WORD $0x3dc0b871 // ldr q17, [x3, #736]
-	WORD $0x4e6fce71 // fmla v17.2d, v19.2d, v15.2d
-	WORD $0x3dc0b873 // ldr q19, [x3, #736]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x3dc0a073 // ldr q19, [x3, #640]
 	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	WORD $0x3dc0bc72 // ldr q18, [x3, #752]
-	WORD $0x4e6fceb2 // fmla v18.2d, v21.2d, v15.2d
-	WORD $0x3dc0bc75 // ldr q21, [x3, #752]
+	WORD $0x3dc0a872 // ldr q18, [x3, #672]
+	WORD $0x3dc0ac74 // ldr q20, [x3, #688]
+	WORD $0x4e6fce92 // fmla v18.2d, v20.2d, v15.2d
+	WORD $0x3dc0a875 // ldr q21, [x3, #672]
 	WORD $0x4e70ce95 // fmla v21.2d, v20.2d, v16.2d
-	WORD $0x3dc0c074 // ldr q20, [x3, #768]
+	WORD $0x3dc0b074 // ldr q20, [x3, #704]
 	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	WORD $0x3dc0c06f // ldr q15, [x3, #768]
+	WORD $0x3dc0b071 // ldr q17, [x3, #704]
+	WORD $0x4e70ce71 // fmla v17.2d, v19.2d, v16.2d
+	WORD $0x3dc0b473 // ldr q19, [x3, #720]
+	WORD $0x4e6fce53 // fmla v19.2d, v18.2d, v15.2d
+	WORD $0x3dc0b472 // ldr q18, [x3, #720]
+	WORD $0x4e70ceb2 // fmla v18.2d, v21.2d, v16.2d
+	WORD $0x3dc0b875 // ldr q21, [x3, #736]
+	WORD $0x4e6fce95 // fmla v21.2d, v20.2d, v15.2d
+	WORD $0x3dc0b874 // ldr q20, [x3, #736]
+	WORD $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	WORD $0x3dc0bc71 // ldr q17, [x3, #752]
+	WORD $0x4e6fce71 // fmla v17.2d, v19.2d, v15.2d
+	WORD $0x3dc0bc73 // ldr q19, [x3, #752]
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD $0x3dc0c072 // ldr q18, [x3, #768]
+	WORD $0x4e6fceb2 // fmla v18.2d, v21.2d, v15.2d
+	WORD $0x3dc0c075 // ldr q21, [x3, #768]
+	WORD $0x4e70ce95 // fmla v21.2d, v20.2d, v16.2d
+	WORD $0x3dc0c474 // ldr q20, [x3, #784]
+	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
+	WORD $0x3dc0c46f // ldr q15, [x3, #784]
 	WORD $0x4e70ce6f // fmla v15.2d, v19.2d, v16.2d
-	WORD $0x4e69ce54 // fmla v20.2d, v18.2d, v9.2d
-	WORD $0x4e6aceaf // fmla v15.2d, v21.2d, v10.2d
-	WORD $0x3dc0c470 // ldr q16, [x3, #784]
-	WORD $0x4e74cd30 // fmla v16.2d, v9.2d, v20.2d
-	WORD $0x3dc0c471 // ldr q17, [x3, #784]
-	WORD $0x4e6fcd51 // fmla v17.2d, v10.2d, v15.2d
-	WORD $0x3dc0c472 // ldr q18, [x3, #784]
+	WORD $0x4e68ce54 // fmla v20.2d, v18.2d, v8.2d
+	WORD $0x4e69ceaf // fmla v15.2d, v21.2d, v9.2d
+	WORD $0x3dc0c870 // ldr q16, [x3, #800]
+	WORD $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
+	WORD $0x3dc0c871 // ldr q17, [x3, #800]
+	WORD $0x4e6fcd31 // fmla v17.2d, v9.2d, v15.2d
+	WORD $0x3dc0c872 // ldr q18, [x3, #800]
 	WORD $0x4ef0d653 // fsub v19.2d, v18.2d, v16.2d
 	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
-	WORD $0x4e74cd33 // fmla v19.2d, v9.2d, v20.2d
-	WORD $0x4e6fcd52 // fmla v18.2d, v10.2d, v15.2d
-	WORD $0x3dc0c875 // ldr q21, [x3, #800]
+	WORD $0x4e74cd13 // fmla v19.2d, v8.2d, v20.2d
+	WORD $0x4e6fcd32 // fmla v18.2d, v9.2d, v15.2d
+	WORD $0x3dc0cc75 // ldr q21, [x3, #816]
 	WORD $0x4e74cdb5 // fmla v21.2d, v13.2d, v20.2d
-	WORD $0x3dc0c874 // ldr q20, [x3, #800]
+	WORD $0x3dc0cc74 // ldr q20, [x3, #816]
 	WORD $0x4e6fcdd4 // fmla v20.2d, v14.2d, v15.2d
 	WORD $0x4e75d66f // fadd v15.2d, v19.2d, v21.2d
 	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
-	WORD $0x3dc0cc73 // ldr q19, [x3, #816]
-	WORD $0x4e70cd33 // fmla v19.2d, v9.2d, v16.2d
-	WORD $0x3dc0cc74 // ldr q20, [x3, #816]
-	WORD $0x4e71cd54 // fmla v20.2d, v10.2d, v17.2d
-	WORD $0x3dc0cc75 // ldr q21, [x3, #816]
+	WORD $0x3dc0d073 // ldr q19, [x3, #832]
+	WORD $0x4e70cd13 // fmla v19.2d, v8.2d, v16.2d
+	WORD $0x3dc0d074 // ldr q20, [x3, #832]
+	WORD $0x4e71cd34 // fmla v20.2d, v9.2d, v17.2d
+	WORD $0x3dc0d075 // ldr q21, [x3, #832]
 	WORD $0x4ef3d6b6 // fsub v22.2d, v21.2d, v19.2d
 	WORD $0x4ef4d6b5 // fsub v21.2d, v21.2d, v20.2d
-	WORD $0x4e70cd36 // fmla v22.2d, v9.2d, v16.2d
-	WORD $0x4e71cd55 // fmla v21.2d, v10.2d, v17.2d
-	WORD $0x3dc0d077 // ldr q23, [x3, #832]
+	WORD $0x4e70cd16 // fmla v22.2d, v8.2d, v16.2d
+	WORD $0x4e71cd35 // fmla v21.2d, v9.2d, v17.2d
+	WORD $0x3dc0d477 // ldr q23, [x3, #848]
 	WORD $0x4e70cdb7 // fmla v23.2d, v13.2d, v16.2d
-	WORD $0x3dc0d070 // ldr q16, [x3, #832]
+	WORD $0x3dc0d470 // ldr q16, [x3, #848]
 	WORD $0x4e71cdd0 // fmla v16.2d, v14.2d, v17.2d
 	WORD $0x4e77d6d1 // fadd v17.2d, v22.2d, v23.2d
 	WORD $0x4e70d6b0 // fadd v16.2d, v21.2d, v16.2d
-	WORD $0x4e6fcd31 // fmla v17.2d, v9.2d, v15.2d
-	WORD $0x4e72cd50 // fmla v16.2d, v10.2d, v18.2d
-	WORD $0x3dc0d46f // ldr q15, [x3, #848]
-	WORD $0x4e73cd2f // fmla v15.2d, v9.2d, v19.2d
-	WORD $0x3dc0d472 // ldr q18, [x3, #848]
-	WORD $0x4e74cd52 // fmla v18.2d, v10.2d, v20.2d
-	WORD $0x3dc0d475 // ldr q21, [x3, #848]
+	WORD $0x4e6fcd11 // fmla v17.2d, v8.2d, v15.2d
+	WORD $0x4e72cd30 // fmla v16.2d, v9.2d, v18.2d
+	WORD $0x3dc0d86f // ldr q15, [x3, #864]
+	WORD $0x4e73cd0f // fmla v15.2d, v8.2d, v19.2d
+	WORD $0x3dc0d872 // ldr q18, [x3, #864]
+	WORD $0x4e74cd32 // fmla v18.2d, v9.2d, v20.2d
+	WORD $0x3dc0d875 // ldr q21, [x3, #864]
 	WORD $0x4eefd6b6 // fsub v22.2d, v21.2d, v15.2d
 	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
-	WORD $0x4e73cd36 // fmla v22.2d, v9.2d, v19.2d
-	WORD $0x4e74cd55 // fmla v21.2d, v10.2d, v20.2d
-	WORD $0x3dc0d877 // ldr q23, [x3, #864]
+	WORD $0x4e73cd16 // fmla v22.2d, v8.2d, v19.2d
+	WORD $0x4e74cd35 // fmla v21.2d, v9.2d, v20.2d
+	WORD $0x3dc0dc77 // ldr q23, [x3, #880]
 	WORD $0x4e73cdb7 // fmla v23.2d, v13.2d, v19.2d
-	WORD $0x3dc0d86d // ldr q13, [x3, #864]
+	WORD $0x3dc0dc6d // ldr q13, [x3, #880]
 	WORD $0x4e74cdcd // fmla v13.2d, v14.2d, v20.2d
 	WORD $0x4e77d6ce // fadd v14.2d, v22.2d, v23.2d
 	WORD $0x4e6dd6ad // fadd v13.2d, v21.2d, v13.2d
-	WORD $0x4e71cd2e // fmla v14.2d, v9.2d, v17.2d
-	WORD $0x4e70cd4d // fmla v13.2d, v10.2d, v16.2d
-	WORD $0x3dc0dc69 // ldr q9, [x3, #880]
-	WORD $0x6e69dcea // fmul v10.2d, v7.2d, v9.2d
-	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
-	WORD $0x6e6addf0 // fmul v16.2d, v15.2d, v10.2d
-	WORD $0x6e69de51 // fmul v17.2d, v18.2d, v9.2d
+	WORD $0x4e71cd0e // fmla v14.2d, v8.2d, v17.2d
+	WORD $0x4e70cd2d // fmla v13.2d, v9.2d, v16.2d
+	WORD $0x3dc0e068 // ldr q8, [x3, #896]
+	WORD $0x6e68dd49 // fmul v9.2d, v10.2d, v8.2d
+	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
+	WORD $0x6e69ddf0 // fmul v16.2d, v15.2d, v9.2d
+	WORD $0x6e68de51 // fmul v17.2d, v18.2d, v8.2d
 	WORD $0x6e201e13 // eor v19.16b, v16.16b, v0.16b
 	WORD $0x6e201e34 // eor v20.16b, v17.16b, v0.16b
-	WORD $0x4e6acdf3 // fmla v19.2d, v15.2d, v10.2d
-	WORD $0x4e69ce54 // fmla v20.2d, v18.2d, v9.2d
-	WORD $0x4e6acdd3 // fmla v19.2d, v14.2d, v10.2d
-	WORD $0x4e69cdb4 // fmla v20.2d, v13.2d, v9.2d
-	WORD $0x4e73d609 // fadd v9.2d, v16.2d, v19.2d
-	WORD $0x4e74d62a // fadd v10.2d, v17.2d, v20.2d
-	WORD $0x3dc0e06d // ldr q13, [x3, #896]
-	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
-	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
+	WORD $0x4e69cdf3 // fmla v19.2d, v15.2d, v9.2d
+	WORD $0x4e68ce54 // fmla v20.2d, v18.2d, v8.2d
+	WORD $0x4e69cdd3 // fmla v19.2d, v14.2d, v9.2d
+	WORD $0x4e68cdb4 // fmla v20.2d, v13.2d, v8.2d
+	WORD $0x4e73d608 // fadd v8.2d, v16.2d, v19.2d
+	WORD $0x4e74d629 // fadd v9.2d, v17.2d, v20.2d
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x6e64dd29 // fmul v9.2d, v9.2d, v4.2d
+	WORD $0x6eeae42a // fcmgt v10.2d, v1.2d, v10.2d
 	WORD $0x6ee7e427 // fcmgt v7.2d, v1.2d, v7.2d
-	WORD $0x6ee8e428 // fcmgt v8.2d, v1.2d, v8.2d
-	WORD $0x6ea71d2c // bit v12.16b, v9.16b, v7.16b
-	WORD $0x6ea81d4b // bit v11.16b, v10.16b, v8.16b
+	WORD $0x6eaa1d0c // bit v12.16b, v8.16b, v10.16b
+	WORD $0x6ea71d2b // bit v11.16b, v9.16b, v7.16b
 	WORD $0x4e601d87 // bic v7.16b, v12.16b, v0.16b
 	WORD $0x4e601d68 // bic v8.16b, v11.16b, v0.16b
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
@@ -15914,22 +15962,22 @@ trip:
 	BGT trip
 	RET
 
-DATA logaddexpF32NEONConstants<>+0(SB)/8, $0xc069000000000000
-DATA logaddexpF32NEONConstants<>+8(SB)/8, $0xc069000000000000
-DATA logaddexpF32NEONConstants<>+16(SB)/8, $0x3e3e5e9f67ab7da7
-DATA logaddexpF32NEONConstants<>+24(SB)/8, $0x3e3e5e9f67ab7da7
-DATA logaddexpF32NEONConstants<>+32(SB)/8, $0x3e7b638822527c1d
-DATA logaddexpF32NEONConstants<>+40(SB)/8, $0x3e7b638822527c1d
-DATA logaddexpF32NEONConstants<>+48(SB)/8, $0x3e959c7cd4b538e6
-DATA logaddexpF32NEONConstants<>+56(SB)/8, $0x3e959c7cd4b538e6
-DATA logaddexpF32NEONConstants<>+64(SB)/8, $0x3eaa694538143d0f
-DATA logaddexpF32NEONConstants<>+72(SB)/8, $0x3eaa694538143d0f
-DATA logaddexpF32NEONConstants<>+80(SB)/8, $0x3fe0000000000000
-DATA logaddexpF32NEONConstants<>+88(SB)/8, $0x3fe0000000000000
-DATA logaddexpF32NEONConstants<>+96(SB)/8, $0x3ff71547652b82fe
-DATA logaddexpF32NEONConstants<>+104(SB)/8, $0x3ff71547652b82fe
-DATA logaddexpF32NEONConstants<>+112(SB)/8, $0x43380000000003ff
-DATA logaddexpF32NEONConstants<>+120(SB)/8, $0x43380000000003ff
+DATA logaddexpF32NEONConstants<>+0(SB)/8, $0x3e3e5e9f67ab7da7
+DATA logaddexpF32NEONConstants<>+8(SB)/8, $0x3e3e5e9f67ab7da7
+DATA logaddexpF32NEONConstants<>+16(SB)/8, $0x3e7b638822527c1d
+DATA logaddexpF32NEONConstants<>+24(SB)/8, $0x3e7b638822527c1d
+DATA logaddexpF32NEONConstants<>+32(SB)/8, $0x3e959c7cd4b538e6
+DATA logaddexpF32NEONConstants<>+40(SB)/8, $0x3e959c7cd4b538e6
+DATA logaddexpF32NEONConstants<>+48(SB)/8, $0x3eaa694538143d0f
+DATA logaddexpF32NEONConstants<>+56(SB)/8, $0x3eaa694538143d0f
+DATA logaddexpF32NEONConstants<>+64(SB)/8, $0x3fe0000000000000
+DATA logaddexpF32NEONConstants<>+72(SB)/8, $0x3fe0000000000000
+DATA logaddexpF32NEONConstants<>+80(SB)/8, $0x3ff71547652b82fe
+DATA logaddexpF32NEONConstants<>+88(SB)/8, $0x3ff71547652b82fe
+DATA logaddexpF32NEONConstants<>+96(SB)/8, $0x43380000000003ff
+DATA logaddexpF32NEONConstants<>+104(SB)/8, $0x43380000000003ff
+DATA logaddexpF32NEONConstants<>+112(SB)/8, $0xc069000000000000
+DATA logaddexpF32NEONConstants<>+120(SB)/8, $0xc069000000000000
 DATA logaddexpF32NEONConstants<>+128(SB)/8, $0x3eb62bfe4607e5bc
 DATA logaddexpF32NEONConstants<>+136(SB)/8, $0x3eb62bfe4607e5bc
 DATA logaddexpF32NEONConstants<>+144(SB)/8, $0x3eeffcb9514562d2
@@ -16019,55 +16067,55 @@ trip:
 	WORD $0x4e681e88 // bic v8.16b, v20.16b, v8.16b
 	WORD $0x4e691ea9 // bic v9.16b, v21.16b, v9.16b
 	WORD $0x4e6a1eca // bic v10.16b, v22.16b, v10.16b
-	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
-	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
-	WORD $0x6ee7e40b // fcmgt v11.2d, v0.2d, v7.2d
-	WORD $0x6ee8e40c // fcmgt v12.2d, v0.2d, v8.2d
-	WORD $0x6ee9e40d // fcmgt v13.2d, v0.2d, v9.2d
-	WORD $0x6eeae40e // fcmgt v14.2d, v0.2d, v10.2d
-	WORD $0x6eab1c07 // bit v7.16b, v0.16b, v11.16b
-	WORD $0x6eac1c08 // bit v8.16b, v0.16b, v12.16b
-	WORD $0x6ead1c09 // bit v9.16b, v0.16b, v13.16b
-	WORD $0x6eae1c0a // bit v10.16b, v0.16b, v14.16b
+	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
+	WORD $0x3dc01c8b // ldr q11, [x4, #112]
+	WORD $0x6ee7e56c // fcmgt v12.2d, v11.2d, v7.2d
+	WORD $0x6e671d6c // bsl v12.16b, v11.16b, v7.16b
+	WORD $0x6ee8e567 // fcmgt v7.2d, v11.2d, v8.2d
+	WORD $0x6e681d67 // bsl v7.16b, v11.16b, v8.16b
+	WORD $0x6ee9e568 // fcmgt v8.2d, v11.2d, v9.2d
+	WORD $0x6e691d68 // bsl v8.16b, v11.16b, v9.16b
+	WORD $0x6eeae569 // fcmgt v9.2d, v11.2d, v10.2d
+	WORD $0x6e6a1d69 // bsl v9.16b, v11.16b, v10.16b
+	WORD $0x4e61898a // frintn v10.2d, v12.2d
 	WORD $0x4e6188eb // frintn v11.2d, v7.2d
-	WORD $0x4e61890c // frintn v12.2d, v8.2d
-	WORD $0x4e61892d // frintn v13.2d, v9.2d
-	WORD $0x4e61894e // frintn v14.2d, v10.2d
-	WORD $0x3dc01c93 // ldr q19, [x4, #112]
-	WORD $0x4e73d574 // fadd v20.2d, v11.2d, v19.2d
-	WORD $0x4e73d595 // fadd v21.2d, v12.2d, v19.2d
-	WORD $0x4e73d5b6 // fadd v22.2d, v13.2d, v19.2d
-	WORD $0x4e73d5d3 // fadd v19.2d, v14.2d, v19.2d
+	WORD $0x4e61890d // frintn v13.2d, v8.2d
+	WORD $0x4e61892e // frintn v14.2d, v9.2d
+	WORD $0x4e66d553 // fadd v19.2d, v10.2d, v6.2d
+	WORD $0x4e66d574 // fadd v20.2d, v11.2d, v6.2d
+	WORD $0x4e66d5b5 // fadd v21.2d, v13.2d, v6.2d
+	WORD $0x4e66d5d6 // fadd v22.2d, v14.2d, v6.2d
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
 	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
 	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
 	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD $0x4eead58a // fsub v10.2d, v12.2d, v10.2d
 	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
-	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x6e67dceb // fmul v11.2d, v7.2d, v7.2d
-	WORD $0x6e68dd0c // fmul v12.2d, v8.2d, v8.2d
-	WORD $0x6e69dd2d // fmul v13.2d, v9.2d, v9.2d
-	WORD $0x6e6add4e // fmul v14.2d, v10.2d, v10.2d
+	WORD $0x4eedd508 // fsub v8.2d, v8.2d, v13.2d
+	WORD $0x4eeed529 // fsub v9.2d, v9.2d, v14.2d
+	WORD $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	WORD $0x6e67dcec // fmul v12.2d, v7.2d, v7.2d
+	WORD $0x6e68dd0d // fmul v13.2d, v8.2d, v8.2d
+	WORD $0x6e69dd2e // fmul v14.2d, v9.2d, v9.2d
 	WORD $0x3dc02097 // ldr q23, [x4, #128]
-	WORD $0x4e6bcc37 // fmla v23.2d, v1.2d, v11.2d
+	WORD $0x4e6bcc17 // fmla v23.2d, v0.2d, v11.2d
 	WORD $0x3dc02098 // ldr q24, [x4, #128]
-	WORD $0x4e6ccc38 // fmla v24.2d, v1.2d, v12.2d
+	WORD $0x4e6ccc18 // fmla v24.2d, v0.2d, v12.2d
 	WORD $0x3dc02099 // ldr q25, [x4, #128]
-	WORD $0x4e6dcc39 // fmla v25.2d, v1.2d, v13.2d
+	WORD $0x4e6dcc19 // fmla v25.2d, v0.2d, v13.2d
 	WORD $0x3dc0209a // ldr q26, [x4, #128]
-	WORD $0x4e6ecc3a // fmla v26.2d, v1.2d, v14.2d
+	WORD $0x4e6ecc1a // fmla v26.2d, v0.2d, v14.2d
 	WORD $0x3dc0249b // ldr q27, [x4, #144]
-	WORD $0x4e6bcc5b // fmla v27.2d, v2.2d, v11.2d
+	WORD $0x4e6bcc3b // fmla v27.2d, v1.2d, v11.2d
 	WORD $0x3dc0249c // ldr q28, [x4, #144]
-	WORD $0x4e6ccc5c // fmla v28.2d, v2.2d, v12.2d
+	WORD $0x4e6ccc3c // fmla v28.2d, v1.2d, v12.2d
 	WORD $0x3dc0249d // ldr q29, [x4, #144]
-	WORD $0x4e6dcc5d // fmla v29.2d, v2.2d, v13.2d
+	WORD $0x4e6dcc3d // fmla v29.2d, v1.2d, v13.2d
 	WORD $0x3dc0249e // ldr q30, [x4, #144]
-	WORD $0x4e6ecc5e // fmla v30.2d, v2.2d, v14.2d
+	WORD $0x4e6ecc3e // fmla v30.2d, v1.2d, v14.2d
 	WORD $0x3dc0289f // ldr q31, [x4, #160]
 	WORD $0x4e6bceff // fmla v31.2d, v23.2d, v11.2d
 	WORD $0x3dc02897 // ldr q23, [x4, #160]
@@ -16116,30 +16164,30 @@ trip:
 	WORD $0x4e6dcf6c // fmla v12.2d, v27.2d, v13.2d
 	WORD $0x3dc03c8d // ldr q13, [x4, #240]
 	WORD $0x4e6ecf8d // fmla v13.2d, v28.2d, v14.2d
-	WORD $0x4e67cfb8 // fmla v24.2d, v29.2d, v7.2d
-	WORD $0x4e68cfcb // fmla v11.2d, v30.2d, v8.2d
-	WORD $0x4e69cfec // fmla v12.2d, v31.2d, v9.2d
-	WORD $0x4e6aceed // fmla v13.2d, v23.2d, v10.2d
-	WORD $0x6e78dce7 // fmul v7.2d, v7.2d, v24.2d
-	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
-	WORD $0x6e6cdd29 // fmul v9.2d, v9.2d, v12.2d
-	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
+	WORD $0x4e6acfb8 // fmla v24.2d, v29.2d, v10.2d
+	WORD $0x4e67cfcb // fmla v11.2d, v30.2d, v7.2d
+	WORD $0x4e68cfec // fmla v12.2d, v31.2d, v8.2d
+	WORD $0x4e69ceed // fmla v13.2d, v23.2d, v9.2d
+	WORD $0x6e78dd4a // fmul v10.2d, v10.2d, v24.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
+	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
+	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
 	WORD $0x4e74ccf4 // fmla v20.2d, v7.2d, v20.2d
 	WORD $0x4e75cd15 // fmla v21.2d, v8.2d, v21.2d
 	WORD $0x4e76cd36 // fmla v22.2d, v9.2d, v22.2d
-	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
 	WORD $0x3dc04087 // ldr q7, [x4, #256]
-	WORD $0x4e65ce87 // fmla v7.2d, v20.2d, v5.2d
+	WORD $0x4e64ce67 // fmla v7.2d, v19.2d, v4.2d
 	WORD $0x3dc04088 // ldr q8, [x4, #256]
-	WORD $0x4e65cea8 // fmla v8.2d, v21.2d, v5.2d
+	WORD $0x4e64ce88 // fmla v8.2d, v20.2d, v4.2d
 	WORD $0x3dc04089 // ldr q9, [x4, #256]
-	WORD $0x4e65cec9 // fmla v9.2d, v22.2d, v5.2d
+	WORD $0x4e64cea9 // fmla v9.2d, v21.2d, v4.2d
 	WORD $0x3dc0408a // ldr q10, [x4, #256]
-	WORD $0x4e65ce6a // fmla v10.2d, v19.2d, v5.2d
-	WORD $0x6e67fe87 // fdiv v7.2d, v20.2d, v7.2d
-	WORD $0x6e68fea8 // fdiv v8.2d, v21.2d, v8.2d
-	WORD $0x6e69fec9 // fdiv v9.2d, v22.2d, v9.2d
-	WORD $0x6e6afe6a // fdiv v10.2d, v19.2d, v10.2d
+	WORD $0x4e64ceca // fmla v10.2d, v22.2d, v4.2d
+	WORD $0x6e67fe67 // fdiv v7.2d, v19.2d, v7.2d
+	WORD $0x6e68fe88 // fdiv v8.2d, v20.2d, v8.2d
+	WORD $0x6e69fea9 // fdiv v9.2d, v21.2d, v9.2d
+	WORD $0x6e6afeca // fdiv v10.2d, v22.2d, v10.2d
 	WORD $0x6e67dceb // fmul v11.2d, v7.2d, v7.2d
 	WORD $0x6e68dd0c // fmul v12.2d, v8.2d, v8.2d
 	WORD $0x6e69dd2d // fmul v13.2d, v9.2d, v9.2d
@@ -16149,21 +16197,21 @@ trip:
 	WORD $0x6e6dddb5 // fmul v21.2d, v13.2d, v13.2d
 	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
 	WORD $0x3dc04497 // ldr q23, [x4, #272]
-	WORD $0x4e73cc77 // fmla v23.2d, v3.2d, v19.2d
+	WORD $0x4e73cc57 // fmla v23.2d, v2.2d, v19.2d
 	WORD $0x3dc04498 // ldr q24, [x4, #272]
-	WORD $0x4e74cc78 // fmla v24.2d, v3.2d, v20.2d
+	WORD $0x4e74cc58 // fmla v24.2d, v2.2d, v20.2d
 	WORD $0x3dc04499 // ldr q25, [x4, #272]
-	WORD $0x4e75cc79 // fmla v25.2d, v3.2d, v21.2d
+	WORD $0x4e75cc59 // fmla v25.2d, v2.2d, v21.2d
 	WORD $0x3dc0449a // ldr q26, [x4, #272]
-	WORD $0x4e76cc7a // fmla v26.2d, v3.2d, v22.2d
+	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
 	WORD $0x3dc0489b // ldr q27, [x4, #288]
-	WORD $0x4e73cc9b // fmla v27.2d, v4.2d, v19.2d
+	WORD $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
 	WORD $0x3dc0489c // ldr q28, [x4, #288]
-	WORD $0x4e74cc9c // fmla v28.2d, v4.2d, v20.2d
+	WORD $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
 	WORD $0x3dc0489d // ldr q29, [x4, #288]
-	WORD $0x4e75cc9d // fmla v29.2d, v4.2d, v21.2d
+	WORD $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
 	WORD $0x3dc0489e // ldr q30, [x4, #288]
-	WORD $0x4e76cc9e // fmla v30.2d, v4.2d, v22.2d
+	WORD $0x4e76cc7e // fmla v30.2d, v3.2d, v22.2d
 	WORD $0x3dc04c9f // ldr q31, [x4, #304]
 	WORD $0x4e73ceff // fmla v31.2d, v23.2d, v19.2d
 	WORD $0x3dc04c97 // ldr q23, [x4, #304]
@@ -18276,532 +18324,824 @@ trip:
 	BGT trip
 	RET
 
-DATA setTileF32NEONConstants<>+0(SB)/8, $0x7fc000007fc00000
-DATA setTileF32NEONConstants<>+8(SB)/8, $0x7fc000007fc00000
-GLOBL setTileF32NEONConstants<>(SB), RODATA|NOPTR, $16
+DATA setTile6x16F32NEONConstants<>+0(SB)/8, $0x7fc000007fc00000
+DATA setTile6x16F32NEONConstants<>+8(SB)/8, $0x7fc000007fc00000
+GLOBL setTile6x16F32NEONConstants<>(SB), RODATA|NOPTR, $16
 
-TEXT ·setTileF32NEON(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD $setTileF32NEONConstants<>(SB), R6
+TEXT ·setTile6x16F32NEON(SB), NOSPLIT|NOFRAME, $0-48
+	MOVD $setTile6x16F32NEONConstants<>(SB), R14
 	MOVD depth+0(FP), R0
-	MOVD a+8(FP), R1
-	MOVD b+16(FP), R2
-	MOVD c+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD R3, R5
+	MOVD b+24(FP), R1
+	MOVD c+32(FP), R2
+	MOVD stride+40(FP), R3
+	MOVD R2, R4
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e40c // movi v12.2d, #0
 	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e414 // movi v20.2d, #0
 	WORD $0x6f00e415 // movi v21.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
-	SUBS $4, R0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	MOVD a+8(FP), R5
+	MOVD aStride+16(FP), R6
+	MOVD R5, R7
+	ADD R6, R5
+	MOVD R5, R8
+	ADD R6, R5
+	MOVD R5, R9
+	ADD R6, R5
+	MOVD R5, R10
+	ADD R6, R5
+	MOVD R5, R11
+	ADD R6, R5
+	MOVD R5, R12
+	ADD R6, R5
+	SUB R7, R5, R13
+	SUBS $8, R0
 	BLT stepsDone
 
 steps:
-	WORD $0xf9830020 // prfm pldl1keep, [x1, #1536]
-	WORD $0xf9832020 // prfm pldl1keep, [x1, #1600]
-	WORD $0xf9834020 // prfm pldl1keep, [x1, #1664]
-	WORD $0xf9810040 // prfm pldl1keep, [x2, #512]
-	WORD $0xf9812040 // prfm pldl1keep, [x2, #576]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0x3cc1043c // ldr q28, [x1], #16
-	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
-	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	WORD $0x4fba1302 // fmla v2.4s, v24.4s, v26.s[1]
-	WORD $0x4fba1323 // fmla v3.4s, v25.4s, v26.s[1]
-	WORD $0x4f9a1b04 // fmla v4.4s, v24.4s, v26.s[2]
-	WORD $0x4f9a1b25 // fmla v5.4s, v25.4s, v26.s[2]
-	WORD $0x4fba1b06 // fmla v6.4s, v24.4s, v26.s[3]
-	WORD $0x4fba1b27 // fmla v7.4s, v25.4s, v26.s[3]
-	WORD $0x4f9b1308 // fmla v8.4s, v24.4s, v27.s[0]
-	WORD $0x4f9b1329 // fmla v9.4s, v25.4s, v27.s[0]
-	WORD $0x4fbb130a // fmla v10.4s, v24.4s, v27.s[1]
-	WORD $0x4fbb132b // fmla v11.4s, v25.4s, v27.s[1]
-	WORD $0x4f9b1b0c // fmla v12.4s, v24.4s, v27.s[2]
-	WORD $0x4f9b1b2d // fmla v13.4s, v25.4s, v27.s[2]
-	WORD $0x4fbb1b0e // fmla v14.4s, v24.4s, v27.s[3]
-	WORD $0x4fbb1b2f // fmla v15.4s, v25.4s, v27.s[3]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4fbc1312 // fmla v18.4s, v24.4s, v28.s[1]
-	WORD $0x4fbc1333 // fmla v19.4s, v25.4s, v28.s[1]
-	WORD $0x4f9c1b14 // fmla v20.4s, v24.4s, v28.s[2]
-	WORD $0x4f9c1b35 // fmla v21.4s, v25.4s, v28.s[2]
-	WORD $0x4fbc1b16 // fmla v22.4s, v24.4s, v28.s[3]
-	WORD $0x4fbc1b37 // fmla v23.4s, v25.4s, v28.s[3]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0x3cc1043c // ldr q28, [x1], #16
-	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
-	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	WORD $0x4fba1302 // fmla v2.4s, v24.4s, v26.s[1]
-	WORD $0x4fba1323 // fmla v3.4s, v25.4s, v26.s[1]
-	WORD $0x4f9a1b04 // fmla v4.4s, v24.4s, v26.s[2]
-	WORD $0x4f9a1b25 // fmla v5.4s, v25.4s, v26.s[2]
-	WORD $0x4fba1b06 // fmla v6.4s, v24.4s, v26.s[3]
-	WORD $0x4fba1b27 // fmla v7.4s, v25.4s, v26.s[3]
-	WORD $0x4f9b1308 // fmla v8.4s, v24.4s, v27.s[0]
-	WORD $0x4f9b1329 // fmla v9.4s, v25.4s, v27.s[0]
-	WORD $0x4fbb130a // fmla v10.4s, v24.4s, v27.s[1]
-	WORD $0x4fbb132b // fmla v11.4s, v25.4s, v27.s[1]
-	WORD $0x4f9b1b0c // fmla v12.4s, v24.4s, v27.s[2]
-	WORD $0x4f9b1b2d // fmla v13.4s, v25.4s, v27.s[2]
-	WORD $0x4fbb1b0e // fmla v14.4s, v24.4s, v27.s[3]
-	WORD $0x4fbb1b2f // fmla v15.4s, v25.4s, v27.s[3]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4fbc1312 // fmla v18.4s, v24.4s, v28.s[1]
-	WORD $0x4fbc1333 // fmla v19.4s, v25.4s, v28.s[1]
-	WORD $0x4f9c1b14 // fmla v20.4s, v24.4s, v28.s[2]
-	WORD $0x4f9c1b35 // fmla v21.4s, v25.4s, v28.s[2]
-	WORD $0x4fbc1b16 // fmla v22.4s, v24.4s, v28.s[3]
-	WORD $0x4fbc1b37 // fmla v23.4s, v25.4s, v28.s[3]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0x3cc1043c // ldr q28, [x1], #16
-	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
-	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	WORD $0x4fba1302 // fmla v2.4s, v24.4s, v26.s[1]
-	WORD $0x4fba1323 // fmla v3.4s, v25.4s, v26.s[1]
-	WORD $0x4f9a1b04 // fmla v4.4s, v24.4s, v26.s[2]
-	WORD $0x4f9a1b25 // fmla v5.4s, v25.4s, v26.s[2]
-	WORD $0x4fba1b06 // fmla v6.4s, v24.4s, v26.s[3]
-	WORD $0x4fba1b27 // fmla v7.4s, v25.4s, v26.s[3]
-	WORD $0x4f9b1308 // fmla v8.4s, v24.4s, v27.s[0]
-	WORD $0x4f9b1329 // fmla v9.4s, v25.4s, v27.s[0]
-	WORD $0x4fbb130a // fmla v10.4s, v24.4s, v27.s[1]
-	WORD $0x4fbb132b // fmla v11.4s, v25.4s, v27.s[1]
-	WORD $0x4f9b1b0c // fmla v12.4s, v24.4s, v27.s[2]
-	WORD $0x4f9b1b2d // fmla v13.4s, v25.4s, v27.s[2]
-	WORD $0x4fbb1b0e // fmla v14.4s, v24.4s, v27.s[3]
-	WORD $0x4fbb1b2f // fmla v15.4s, v25.4s, v27.s[3]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4fbc1312 // fmla v18.4s, v24.4s, v28.s[1]
-	WORD $0x4fbc1333 // fmla v19.4s, v25.4s, v28.s[1]
-	WORD $0x4f9c1b14 // fmla v20.4s, v24.4s, v28.s[2]
-	WORD $0x4f9c1b35 // fmla v21.4s, v25.4s, v28.s[2]
-	WORD $0x4fbc1b16 // fmla v22.4s, v24.4s, v28.s[3]
-	WORD $0x4fbc1b37 // fmla v23.4s, v25.4s, v28.s[3]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0x3cc1043c // ldr q28, [x1], #16
-	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
-	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	WORD $0x4fba1302 // fmla v2.4s, v24.4s, v26.s[1]
-	WORD $0x4fba1323 // fmla v3.4s, v25.4s, v26.s[1]
-	WORD $0x4f9a1b04 // fmla v4.4s, v24.4s, v26.s[2]
-	WORD $0x4f9a1b25 // fmla v5.4s, v25.4s, v26.s[2]
-	WORD $0x4fba1b06 // fmla v6.4s, v24.4s, v26.s[3]
-	WORD $0x4fba1b27 // fmla v7.4s, v25.4s, v26.s[3]
-	WORD $0x4f9b1308 // fmla v8.4s, v24.4s, v27.s[0]
-	WORD $0x4f9b1329 // fmla v9.4s, v25.4s, v27.s[0]
-	WORD $0x4fbb130a // fmla v10.4s, v24.4s, v27.s[1]
-	WORD $0x4fbb132b // fmla v11.4s, v25.4s, v27.s[1]
-	WORD $0x4f9b1b0c // fmla v12.4s, v24.4s, v27.s[2]
-	WORD $0x4f9b1b2d // fmla v13.4s, v25.4s, v27.s[2]
-	WORD $0x4fbb1b0e // fmla v14.4s, v24.4s, v27.s[3]
-	WORD $0x4fbb1b2f // fmla v15.4s, v25.4s, v27.s[3]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4fbc1312 // fmla v18.4s, v24.4s, v28.s[1]
-	WORD $0x4fbc1333 // fmla v19.4s, v25.4s, v28.s[1]
-	WORD $0x4f9c1b14 // fmla v20.4s, v24.4s, v28.s[2]
-	WORD $0x4f9c1b35 // fmla v21.4s, v25.4s, v28.s[2]
-	WORD $0x4fbc1b16 // fmla v22.4s, v24.4s, v28.s[3]
-	WORD $0x4fbc1b37 // fmla v23.4s, v25.4s, v28.s[3]
-	SUBS $4, R0
+	WORD $0xf8ad68e0 // prfm pldl1keep, [x7, x13]
+	WORD $0xf8ad6900 // prfm pldl1keep, [x8, x13]
+	WORD $0xf8ad6920 // prfm pldl1keep, [x9, x13]
+	WORD $0xf8ad6940 // prfm pldl1keep, [x10, x13]
+	WORD $0xf8ad6960 // prfm pldl1keep, [x11, x13]
+	WORD $0xf8ad6980 // prfm pldl1keep, [x12, x13]
+	WORD $0xf9840020 // prfm pldl1keep, [x1, #2048]
+	WORD $0xf9842020 // prfm pldl1keep, [x1, #2112]
+	WORD $0xf9844020 // prfm pldl1keep, [x1, #2176]
+	WORD $0xf9846020 // prfm pldl1keep, [x1, #2240]
+	WORD $0xf9848020 // prfm pldl1keep, [x1, #2304]
+	WORD $0xf984a020 // prfm pldl1keep, [x1, #2368]
+	WORD $0xf984c020 // prfm pldl1keep, [x1, #2432]
+	WORD $0xf984e020 // prfm pldl1keep, [x1, #2496]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c1 // fmla v1.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c5 // fmla v5.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c9 // fmla v9.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cd // fmla v13.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d1 // fmla v17.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d5 // fmla v21.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d6 // fmla v22.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c3 // fmla v3.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c7 // fmla v7.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13cb // fmla v11.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cf // fmla v15.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d3 // fmla v19.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d7 // fmla v23.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d0 // fmla v16.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d4 // fmla v20.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c1 // fmla v1.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c5 // fmla v5.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13c9 // fmla v9.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cd // fmla v13.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d1 // fmla v17.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d5 // fmla v21.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13ce // fmla v14.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d2 // fmla v18.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d6 // fmla v22.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c3 // fmla v3.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c7 // fmla v7.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13cb // fmla v11.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cf // fmla v15.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d3 // fmla v19.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d7 // fmla v23.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd0 // fmla v16.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd4 // fmla v20.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc1 // fmla v1.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc5 // fmla v5.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bc9 // fmla v9.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcd // fmla v13.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd1 // fmla v17.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd5 // fmla v21.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bce // fmla v14.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd2 // fmla v18.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd6 // fmla v22.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc3 // fmla v3.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc7 // fmla v7.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bcb // fmla v11.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcf // fmla v15.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd3 // fmla v19.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd7 // fmla v23.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd0 // fmla v16.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd4 // fmla v20.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc1 // fmla v1.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc5 // fmla v5.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bc9 // fmla v9.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcd // fmla v13.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd1 // fmla v17.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd5 // fmla v21.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bce // fmla v14.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd2 // fmla v18.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd6 // fmla v22.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc3 // fmla v3.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc7 // fmla v7.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bcb // fmla v11.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcf // fmla v15.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd3 // fmla v19.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd7 // fmla v23.4s, v30.4s, v29.s[3]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c1 // fmla v1.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c5 // fmla v5.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c9 // fmla v9.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cd // fmla v13.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d1 // fmla v17.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d5 // fmla v21.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d6 // fmla v22.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c3 // fmla v3.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c7 // fmla v7.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13cb // fmla v11.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cf // fmla v15.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d3 // fmla v19.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d7 // fmla v23.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d0 // fmla v16.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d4 // fmla v20.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c1 // fmla v1.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c5 // fmla v5.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13c9 // fmla v9.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cd // fmla v13.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d1 // fmla v17.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d5 // fmla v21.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13ce // fmla v14.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d2 // fmla v18.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d6 // fmla v22.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c3 // fmla v3.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c7 // fmla v7.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13cb // fmla v11.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cf // fmla v15.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d3 // fmla v19.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d7 // fmla v23.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd0 // fmla v16.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd4 // fmla v20.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc1 // fmla v1.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc5 // fmla v5.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bc9 // fmla v9.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcd // fmla v13.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd1 // fmla v17.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd5 // fmla v21.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bce // fmla v14.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd2 // fmla v18.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd6 // fmla v22.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc3 // fmla v3.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc7 // fmla v7.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bcb // fmla v11.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcf // fmla v15.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd3 // fmla v19.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd7 // fmla v23.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd0 // fmla v16.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd4 // fmla v20.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc1 // fmla v1.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc5 // fmla v5.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bc9 // fmla v9.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcd // fmla v13.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd1 // fmla v17.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd5 // fmla v21.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bce // fmla v14.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd2 // fmla v18.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd6 // fmla v22.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc3 // fmla v3.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc7 // fmla v7.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bcb // fmla v11.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcf // fmla v15.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd3 // fmla v19.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd7 // fmla v23.4s, v30.4s, v29.s[3]
+	SUBS $8, R0
 	BGE steps
 
 stepsDone:
-	ADD $4, R0
+	ADD $8, R0
 	SUBS $1, R0
 	BLT stepDone
 
 step:
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0x3cc1043c // ldr q28, [x1], #16
-	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
-	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	WORD $0x4fba1302 // fmla v2.4s, v24.4s, v26.s[1]
-	WORD $0x4fba1323 // fmla v3.4s, v25.4s, v26.s[1]
-	WORD $0x4f9a1b04 // fmla v4.4s, v24.4s, v26.s[2]
-	WORD $0x4f9a1b25 // fmla v5.4s, v25.4s, v26.s[2]
-	WORD $0x4fba1b06 // fmla v6.4s, v24.4s, v26.s[3]
-	WORD $0x4fba1b27 // fmla v7.4s, v25.4s, v26.s[3]
-	WORD $0x4f9b1308 // fmla v8.4s, v24.4s, v27.s[0]
-	WORD $0x4f9b1329 // fmla v9.4s, v25.4s, v27.s[0]
-	WORD $0x4fbb130a // fmla v10.4s, v24.4s, v27.s[1]
-	WORD $0x4fbb132b // fmla v11.4s, v25.4s, v27.s[1]
-	WORD $0x4f9b1b0c // fmla v12.4s, v24.4s, v27.s[2]
-	WORD $0x4f9b1b2d // fmla v13.4s, v25.4s, v27.s[2]
-	WORD $0x4fbb1b0e // fmla v14.4s, v24.4s, v27.s[3]
-	WORD $0x4fbb1b2f // fmla v15.4s, v25.4s, v27.s[3]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4fbc1312 // fmla v18.4s, v24.4s, v28.s[1]
-	WORD $0x4fbc1333 // fmla v19.4s, v25.4s, v28.s[1]
-	WORD $0x4f9c1b14 // fmla v20.4s, v24.4s, v28.s[2]
-	WORD $0x4f9c1b35 // fmla v21.4s, v25.4s, v28.s[2]
-	WORD $0x4fbc1b16 // fmla v22.4s, v24.4s, v28.s[3]
-	WORD $0x4fbc1b37 // fmla v23.4s, v25.4s, v28.s[3]
+	WORD $0xbc4044f8 // ldr s24, [x7], #4
+	WORD $0xbc404519 // ldr s25, [x8], #4
+	WORD $0xbc40453a // ldr s26, [x9], #4
+	WORD $0xbc40455b // ldr s27, [x10], #4
+	WORD $0xbc40457c // ldr s28, [x11], #4
+	WORD $0xbc40459d // ldr s29, [x12], #4
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c1 // fmla v1.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c5 // fmla v5.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c9 // fmla v9.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cd // fmla v13.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d1 // fmla v17.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d5 // fmla v21.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d6 // fmla v22.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c3 // fmla v3.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c7 // fmla v7.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13cb // fmla v11.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cf // fmla v15.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d3 // fmla v19.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d7 // fmla v23.4s, v30.4s, v29.s[0]
 	SUBS $1, R0
 	BGE step
 
 stepDone:
 	ADD $1, R0
 	WORD $0x6f00e418 // movi v24.2d, #0
-	WORD $0x3dc000d9 // ldr q25, [x6, #0]
+	WORD $0x3dc001d9 // ldr q25, [x14, #0]
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e20e41a // fcmeq v26.4s, v0.4s, v0.4s
 	WORD $0x6efa1f20 // bif v0.16b, v25.16b, v26.16b
 	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
 	WORD $0x4e21e43a // fcmeq v26.4s, v1.4s, v1.4s
 	WORD $0x6efa1f21 // bif v1.16b, v25.16b, v26.16b
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
-	WORD $0x4e22e440 // fcmeq v0.4s, v2.4s, v2.4s
-	WORD $0x6ee01f22 // bif v2.16b, v25.16b, v0.16b
+	WORD $0x4e22e45a // fcmeq v26.4s, v2.4s, v2.4s
+	WORD $0x6efa1f22 // bif v2.16b, v25.16b, v26.16b
 	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
-	WORD $0x4e23e460 // fcmeq v0.4s, v3.4s, v3.4s
-	WORD $0x6ee01f23 // bif v3.16b, v25.16b, v0.16b
-	WORD $0xad000c62 // stp q2, q3, [x3, #0]
-	ADD R4, R3
+	WORD $0x4e23e47a // fcmeq v26.4s, v3.4s, v3.4s
+	WORD $0x6efa1f23 // bif v3.16b, v25.16b, v26.16b
+	WORD $0xad000440 // stp q0, q1, [x2, #0]
+	WORD $0xad010c42 // stp q2, q3, [x2, #32]
+	ADD R3, R2
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e24e480 // fcmeq v0.4s, v4.4s, v4.4s
 	WORD $0x6ee01f24 // bif v4.16b, v25.16b, v0.16b
 	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
 	WORD $0x4e25e4a0 // fcmeq v0.4s, v5.4s, v5.4s
 	WORD $0x6ee01f25 // bif v5.16b, v25.16b, v0.16b
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
 	WORD $0x4e26e4c0 // fcmeq v0.4s, v6.4s, v6.4s
 	WORD $0x6ee01f26 // bif v6.16b, v25.16b, v0.16b
 	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
 	WORD $0x4e27e4e0 // fcmeq v0.4s, v7.4s, v7.4s
 	WORD $0x6ee01f27 // bif v7.16b, v25.16b, v0.16b
-	WORD $0xad001c66 // stp q6, q7, [x3, #0]
-	ADD R4, R3
+	WORD $0xad001444 // stp q4, q5, [x2, #0]
+	WORD $0xad011c46 // stp q6, q7, [x2, #32]
+	ADD R3, R2
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
 	WORD $0x6ee01f28 // bif v8.16b, v25.16b, v0.16b
 	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
 	WORD $0x4e29e520 // fcmeq v0.4s, v9.4s, v9.4s
 	WORD $0x6ee01f29 // bif v9.16b, v25.16b, v0.16b
-	WORD $0xad002468 // stp q8, q9, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
 	WORD $0x4e2ae540 // fcmeq v0.4s, v10.4s, v10.4s
 	WORD $0x6ee01f2a // bif v10.16b, v25.16b, v0.16b
 	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
 	WORD $0x4e2be560 // fcmeq v0.4s, v11.4s, v11.4s
 	WORD $0x6ee01f2b // bif v11.16b, v25.16b, v0.16b
-	WORD $0xad002c6a // stp q10, q11, [x3, #0]
-	ADD R4, R3
+	WORD $0xad002448 // stp q8, q9, [x2, #0]
+	WORD $0xad012c4a // stp q10, q11, [x2, #32]
+	ADD R3, R2
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e2ce580 // fcmeq v0.4s, v12.4s, v12.4s
 	WORD $0x6ee01f2c // bif v12.16b, v25.16b, v0.16b
 	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
 	WORD $0x4e2de5a0 // fcmeq v0.4s, v13.4s, v13.4s
 	WORD $0x6ee01f2d // bif v13.16b, v25.16b, v0.16b
-	WORD $0xad00346c // stp q12, q13, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
 	WORD $0x4e2ee5c0 // fcmeq v0.4s, v14.4s, v14.4s
 	WORD $0x6ee01f2e // bif v14.16b, v25.16b, v0.16b
 	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
 	WORD $0x4e2fe5e0 // fcmeq v0.4s, v15.4s, v15.4s
 	WORD $0x6ee01f2f // bif v15.16b, v25.16b, v0.16b
-	WORD $0xad003c6e // stp q14, q15, [x3, #0]
-	ADD R4, R3
+	WORD $0xad00344c // stp q12, q13, [x2, #0]
+	WORD $0xad013c4e // stp q14, q15, [x2, #32]
+	ADD R3, R2
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	WORD $0x4e30e600 // fcmeq v0.4s, v16.4s, v16.4s
 	WORD $0x6ee01f30 // bif v16.16b, v25.16b, v0.16b
 	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
 	WORD $0x4e31e620 // fcmeq v0.4s, v17.4s, v17.4s
 	WORD $0x6ee01f31 // bif v17.16b, v25.16b, v0.16b
-	WORD $0xad004470 // stp q16, q17, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
 	WORD $0x4e32e640 // fcmeq v0.4s, v18.4s, v18.4s
 	WORD $0x6ee01f32 // bif v18.16b, v25.16b, v0.16b
 	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
 	WORD $0x4e33e660 // fcmeq v0.4s, v19.4s, v19.4s
 	WORD $0x6ee01f33 // bif v19.16b, v25.16b, v0.16b
-	WORD $0xad004c72 // stp q18, q19, [x3, #0]
-	ADD R4, R3
+	WORD $0xad004450 // stp q16, q17, [x2, #0]
+	WORD $0xad014c52 // stp q18, q19, [x2, #32]
+	ADD R3, R2
 	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
 	WORD $0x4e34e680 // fcmeq v0.4s, v20.4s, v20.4s
 	WORD $0x6ee01f34 // bif v20.16b, v25.16b, v0.16b
 	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
 	WORD $0x4e35e6a0 // fcmeq v0.4s, v21.4s, v21.4s
 	WORD $0x6ee01f35 // bif v21.16b, v25.16b, v0.16b
-	WORD $0xad005474 // stp q20, q21, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
 	WORD $0x4e36e6c0 // fcmeq v0.4s, v22.4s, v22.4s
 	WORD $0x6ee01f36 // bif v22.16b, v25.16b, v0.16b
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD $0x4e37e6e0 // fcmeq v0.4s, v23.4s, v23.4s
 	WORD $0x6ee01f37 // bif v23.16b, v25.16b, v0.16b
-	WORD $0xad005c76 // stp q22, q23, [x3, #0]
-	ADD R4, R3
+	WORD $0xad005454 // stp q20, q21, [x2, #0]
+	WORD $0xad015c56 // stp q22, q23, [x2, #32]
+	ADD R3, R2
 	RET
 
-TEXT ·addTileF32NEON(SB), NOSPLIT|NOFRAME, $0-40
+TEXT ·addTile6x16F32NEON(SB), NOSPLIT|NOFRAME, $0-48
 	MOVD depth+0(FP), R0
-	MOVD a+8(FP), R1
-	MOVD b+16(FP), R2
-	MOVD c+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD R3, R5
+	MOVD b+24(FP), R1
+	MOVD c+32(FP), R2
+	MOVD stride+40(FP), R3
+	MOVD R2, R4
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	WORD $0xf9802080 // prfm pldl1keep, [x4, #64]
+	ADD R3, R4
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	WORD $0xf9802080 // prfm pldl1keep, [x4, #64]
+	ADD R3, R4
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	WORD $0xf9802080 // prfm pldl1keep, [x4, #64]
+	ADD R3, R4
 	WORD $0x6f00e40c // movi v12.2d, #0
 	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	WORD $0xf9802080 // prfm pldl1keep, [x4, #64]
+	ADD R3, R4
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	WORD $0xf9802080 // prfm pldl1keep, [x4, #64]
+	ADD R3, R4
 	WORD $0x6f00e414 // movi v20.2d, #0
 	WORD $0x6f00e415 // movi v21.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
-	SUBS $4, R0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	WORD $0xf9802080 // prfm pldl1keep, [x4, #64]
+	ADD R3, R4
+	MOVD a+8(FP), R5
+	MOVD aStride+16(FP), R6
+	MOVD R5, R7
+	ADD R6, R5
+	MOVD R5, R8
+	ADD R6, R5
+	MOVD R5, R9
+	ADD R6, R5
+	MOVD R5, R10
+	ADD R6, R5
+	MOVD R5, R11
+	ADD R6, R5
+	MOVD R5, R12
+	ADD R6, R5
+	SUB R7, R5, R13
+	SUBS $8, R0
 	BLT stepsDone
 
 steps:
-	WORD $0xf9830020 // prfm pldl1keep, [x1, #1536]
-	WORD $0xf9832020 // prfm pldl1keep, [x1, #1600]
-	WORD $0xf9834020 // prfm pldl1keep, [x1, #1664]
-	WORD $0xf9810040 // prfm pldl1keep, [x2, #512]
-	WORD $0xf9812040 // prfm pldl1keep, [x2, #576]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0x3cc1043c // ldr q28, [x1], #16
-	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
-	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	WORD $0x4fba1302 // fmla v2.4s, v24.4s, v26.s[1]
-	WORD $0x4fba1323 // fmla v3.4s, v25.4s, v26.s[1]
-	WORD $0x4f9a1b04 // fmla v4.4s, v24.4s, v26.s[2]
-	WORD $0x4f9a1b25 // fmla v5.4s, v25.4s, v26.s[2]
-	WORD $0x4fba1b06 // fmla v6.4s, v24.4s, v26.s[3]
-	WORD $0x4fba1b27 // fmla v7.4s, v25.4s, v26.s[3]
-	WORD $0x4f9b1308 // fmla v8.4s, v24.4s, v27.s[0]
-	WORD $0x4f9b1329 // fmla v9.4s, v25.4s, v27.s[0]
-	WORD $0x4fbb130a // fmla v10.4s, v24.4s, v27.s[1]
-	WORD $0x4fbb132b // fmla v11.4s, v25.4s, v27.s[1]
-	WORD $0x4f9b1b0c // fmla v12.4s, v24.4s, v27.s[2]
-	WORD $0x4f9b1b2d // fmla v13.4s, v25.4s, v27.s[2]
-	WORD $0x4fbb1b0e // fmla v14.4s, v24.4s, v27.s[3]
-	WORD $0x4fbb1b2f // fmla v15.4s, v25.4s, v27.s[3]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4fbc1312 // fmla v18.4s, v24.4s, v28.s[1]
-	WORD $0x4fbc1333 // fmla v19.4s, v25.4s, v28.s[1]
-	WORD $0x4f9c1b14 // fmla v20.4s, v24.4s, v28.s[2]
-	WORD $0x4f9c1b35 // fmla v21.4s, v25.4s, v28.s[2]
-	WORD $0x4fbc1b16 // fmla v22.4s, v24.4s, v28.s[3]
-	WORD $0x4fbc1b37 // fmla v23.4s, v25.4s, v28.s[3]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0x3cc1043c // ldr q28, [x1], #16
-	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
-	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	WORD $0x4fba1302 // fmla v2.4s, v24.4s, v26.s[1]
-	WORD $0x4fba1323 // fmla v3.4s, v25.4s, v26.s[1]
-	WORD $0x4f9a1b04 // fmla v4.4s, v24.4s, v26.s[2]
-	WORD $0x4f9a1b25 // fmla v5.4s, v25.4s, v26.s[2]
-	WORD $0x4fba1b06 // fmla v6.4s, v24.4s, v26.s[3]
-	WORD $0x4fba1b27 // fmla v7.4s, v25.4s, v26.s[3]
-	WORD $0x4f9b1308 // fmla v8.4s, v24.4s, v27.s[0]
-	WORD $0x4f9b1329 // fmla v9.4s, v25.4s, v27.s[0]
-	WORD $0x4fbb130a // fmla v10.4s, v24.4s, v27.s[1]
-	WORD $0x4fbb132b // fmla v11.4s, v25.4s, v27.s[1]
-	WORD $0x4f9b1b0c // fmla v12.4s, v24.4s, v27.s[2]
-	WORD $0x4f9b1b2d // fmla v13.4s, v25.4s, v27.s[2]
-	WORD $0x4fbb1b0e // fmla v14.4s, v24.4s, v27.s[3]
-	WORD $0x4fbb1b2f // fmla v15.4s, v25.4s, v27.s[3]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4fbc1312 // fmla v18.4s, v24.4s, v28.s[1]
-	WORD $0x4fbc1333 // fmla v19.4s, v25.4s, v28.s[1]
-	WORD $0x4f9c1b14 // fmla v20.4s, v24.4s, v28.s[2]
-	WORD $0x4f9c1b35 // fmla v21.4s, v25.4s, v28.s[2]
-	WORD $0x4fbc1b16 // fmla v22.4s, v24.4s, v28.s[3]
-	WORD $0x4fbc1b37 // fmla v23.4s, v25.4s, v28.s[3]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0x3cc1043c // ldr q28, [x1], #16
-	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
-	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	WORD $0x4fba1302 // fmla v2.4s, v24.4s, v26.s[1]
-	WORD $0x4fba1323 // fmla v3.4s, v25.4s, v26.s[1]
-	WORD $0x4f9a1b04 // fmla v4.4s, v24.4s, v26.s[2]
-	WORD $0x4f9a1b25 // fmla v5.4s, v25.4s, v26.s[2]
-	WORD $0x4fba1b06 // fmla v6.4s, v24.4s, v26.s[3]
-	WORD $0x4fba1b27 // fmla v7.4s, v25.4s, v26.s[3]
-	WORD $0x4f9b1308 // fmla v8.4s, v24.4s, v27.s[0]
-	WORD $0x4f9b1329 // fmla v9.4s, v25.4s, v27.s[0]
-	WORD $0x4fbb130a // fmla v10.4s, v24.4s, v27.s[1]
-	WORD $0x4fbb132b // fmla v11.4s, v25.4s, v27.s[1]
-	WORD $0x4f9b1b0c // fmla v12.4s, v24.4s, v27.s[2]
-	WORD $0x4f9b1b2d // fmla v13.4s, v25.4s, v27.s[2]
-	WORD $0x4fbb1b0e // fmla v14.4s, v24.4s, v27.s[3]
-	WORD $0x4fbb1b2f // fmla v15.4s, v25.4s, v27.s[3]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4fbc1312 // fmla v18.4s, v24.4s, v28.s[1]
-	WORD $0x4fbc1333 // fmla v19.4s, v25.4s, v28.s[1]
-	WORD $0x4f9c1b14 // fmla v20.4s, v24.4s, v28.s[2]
-	WORD $0x4f9c1b35 // fmla v21.4s, v25.4s, v28.s[2]
-	WORD $0x4fbc1b16 // fmla v22.4s, v24.4s, v28.s[3]
-	WORD $0x4fbc1b37 // fmla v23.4s, v25.4s, v28.s[3]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0x3cc1043c // ldr q28, [x1], #16
-	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
-	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	WORD $0x4fba1302 // fmla v2.4s, v24.4s, v26.s[1]
-	WORD $0x4fba1323 // fmla v3.4s, v25.4s, v26.s[1]
-	WORD $0x4f9a1b04 // fmla v4.4s, v24.4s, v26.s[2]
-	WORD $0x4f9a1b25 // fmla v5.4s, v25.4s, v26.s[2]
-	WORD $0x4fba1b06 // fmla v6.4s, v24.4s, v26.s[3]
-	WORD $0x4fba1b27 // fmla v7.4s, v25.4s, v26.s[3]
-	WORD $0x4f9b1308 // fmla v8.4s, v24.4s, v27.s[0]
-	WORD $0x4f9b1329 // fmla v9.4s, v25.4s, v27.s[0]
-	WORD $0x4fbb130a // fmla v10.4s, v24.4s, v27.s[1]
-	WORD $0x4fbb132b // fmla v11.4s, v25.4s, v27.s[1]
-	WORD $0x4f9b1b0c // fmla v12.4s, v24.4s, v27.s[2]
-	WORD $0x4f9b1b2d // fmla v13.4s, v25.4s, v27.s[2]
-	WORD $0x4fbb1b0e // fmla v14.4s, v24.4s, v27.s[3]
-	WORD $0x4fbb1b2f // fmla v15.4s, v25.4s, v27.s[3]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4fbc1312 // fmla v18.4s, v24.4s, v28.s[1]
-	WORD $0x4fbc1333 // fmla v19.4s, v25.4s, v28.s[1]
-	WORD $0x4f9c1b14 // fmla v20.4s, v24.4s, v28.s[2]
-	WORD $0x4f9c1b35 // fmla v21.4s, v25.4s, v28.s[2]
-	WORD $0x4fbc1b16 // fmla v22.4s, v24.4s, v28.s[3]
-	WORD $0x4fbc1b37 // fmla v23.4s, v25.4s, v28.s[3]
-	SUBS $4, R0
+	WORD $0xf8ad68e0 // prfm pldl1keep, [x7, x13]
+	WORD $0xf8ad6900 // prfm pldl1keep, [x8, x13]
+	WORD $0xf8ad6920 // prfm pldl1keep, [x9, x13]
+	WORD $0xf8ad6940 // prfm pldl1keep, [x10, x13]
+	WORD $0xf8ad6960 // prfm pldl1keep, [x11, x13]
+	WORD $0xf8ad6980 // prfm pldl1keep, [x12, x13]
+	WORD $0xf9840020 // prfm pldl1keep, [x1, #2048]
+	WORD $0xf9842020 // prfm pldl1keep, [x1, #2112]
+	WORD $0xf9844020 // prfm pldl1keep, [x1, #2176]
+	WORD $0xf9846020 // prfm pldl1keep, [x1, #2240]
+	WORD $0xf9848020 // prfm pldl1keep, [x1, #2304]
+	WORD $0xf984a020 // prfm pldl1keep, [x1, #2368]
+	WORD $0xf984c020 // prfm pldl1keep, [x1, #2432]
+	WORD $0xf984e020 // prfm pldl1keep, [x1, #2496]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c1 // fmla v1.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c5 // fmla v5.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c9 // fmla v9.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cd // fmla v13.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d1 // fmla v17.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d5 // fmla v21.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d6 // fmla v22.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c3 // fmla v3.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c7 // fmla v7.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13cb // fmla v11.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cf // fmla v15.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d3 // fmla v19.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d7 // fmla v23.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d0 // fmla v16.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d4 // fmla v20.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c1 // fmla v1.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c5 // fmla v5.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13c9 // fmla v9.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cd // fmla v13.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d1 // fmla v17.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d5 // fmla v21.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13ce // fmla v14.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d2 // fmla v18.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d6 // fmla v22.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c3 // fmla v3.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c7 // fmla v7.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13cb // fmla v11.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cf // fmla v15.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d3 // fmla v19.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d7 // fmla v23.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd0 // fmla v16.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd4 // fmla v20.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc1 // fmla v1.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc5 // fmla v5.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bc9 // fmla v9.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcd // fmla v13.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd1 // fmla v17.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd5 // fmla v21.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bce // fmla v14.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd2 // fmla v18.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd6 // fmla v22.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc3 // fmla v3.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc7 // fmla v7.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bcb // fmla v11.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcf // fmla v15.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd3 // fmla v19.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd7 // fmla v23.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd0 // fmla v16.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd4 // fmla v20.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc1 // fmla v1.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc5 // fmla v5.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bc9 // fmla v9.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcd // fmla v13.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd1 // fmla v17.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd5 // fmla v21.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bce // fmla v14.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd2 // fmla v18.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd6 // fmla v22.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc3 // fmla v3.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc7 // fmla v7.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bcb // fmla v11.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcf // fmla v15.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd3 // fmla v19.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd7 // fmla v23.4s, v30.4s, v29.s[3]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c1 // fmla v1.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c5 // fmla v5.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c9 // fmla v9.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cd // fmla v13.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d1 // fmla v17.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d5 // fmla v21.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d6 // fmla v22.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c3 // fmla v3.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c7 // fmla v7.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13cb // fmla v11.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cf // fmla v15.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d3 // fmla v19.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d7 // fmla v23.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c0 // fmla v0.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c4 // fmla v4.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13c8 // fmla v8.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cc // fmla v12.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d0 // fmla v16.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d4 // fmla v20.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c1 // fmla v1.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c5 // fmla v5.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13c9 // fmla v9.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cd // fmla v13.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d1 // fmla v17.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d5 // fmla v21.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c2 // fmla v2.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c6 // fmla v6.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13ca // fmla v10.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13ce // fmla v14.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d2 // fmla v18.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d6 // fmla v22.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb813c3 // fmla v3.4s, v30.4s, v24.s[1]
+	WORD $0x4fb913c7 // fmla v7.4s, v30.4s, v25.s[1]
+	WORD $0x4fba13cb // fmla v11.4s, v30.4s, v26.s[1]
+	WORD $0x4fbb13cf // fmla v15.4s, v30.4s, v27.s[1]
+	WORD $0x4fbc13d3 // fmla v19.4s, v30.4s, v28.s[1]
+	WORD $0x4fbd13d7 // fmla v23.4s, v30.4s, v29.s[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc0 // fmla v0.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc4 // fmla v4.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bc8 // fmla v8.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcc // fmla v12.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd0 // fmla v16.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd4 // fmla v20.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc1 // fmla v1.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc5 // fmla v5.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bc9 // fmla v9.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcd // fmla v13.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd1 // fmla v17.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd5 // fmla v21.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc2 // fmla v2.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc6 // fmla v6.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bca // fmla v10.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bce // fmla v14.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd2 // fmla v18.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd6 // fmla v22.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f981bc3 // fmla v3.4s, v30.4s, v24.s[2]
+	WORD $0x4f991bc7 // fmla v7.4s, v30.4s, v25.s[2]
+	WORD $0x4f9a1bcb // fmla v11.4s, v30.4s, v26.s[2]
+	WORD $0x4f9b1bcf // fmla v15.4s, v30.4s, v27.s[2]
+	WORD $0x4f9c1bd3 // fmla v19.4s, v30.4s, v28.s[2]
+	WORD $0x4f9d1bd7 // fmla v23.4s, v30.4s, v29.s[2]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc0 // fmla v0.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc4 // fmla v4.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bc8 // fmla v8.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcc // fmla v12.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd0 // fmla v16.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd4 // fmla v20.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc1 // fmla v1.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc5 // fmla v5.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bc9 // fmla v9.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcd // fmla v13.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd1 // fmla v17.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd5 // fmla v21.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc2 // fmla v2.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc6 // fmla v6.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bca // fmla v10.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bce // fmla v14.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd2 // fmla v18.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd6 // fmla v22.4s, v30.4s, v29.s[3]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fb81bc3 // fmla v3.4s, v30.4s, v24.s[3]
+	WORD $0x4fb91bc7 // fmla v7.4s, v30.4s, v25.s[3]
+	WORD $0x4fba1bcb // fmla v11.4s, v30.4s, v26.s[3]
+	WORD $0x4fbb1bcf // fmla v15.4s, v30.4s, v27.s[3]
+	WORD $0x4fbc1bd3 // fmla v19.4s, v30.4s, v28.s[3]
+	WORD $0x4fbd1bd7 // fmla v23.4s, v30.4s, v29.s[3]
+	SUBS $8, R0
 	BGE steps
 
 stepsDone:
-	ADD $4, R0
+	ADD $8, R0
 	SUBS $1, R0
 	BLT stepDone
 
 step:
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0x3cc1043c // ldr q28, [x1], #16
-	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
-	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	WORD $0x4fba1302 // fmla v2.4s, v24.4s, v26.s[1]
-	WORD $0x4fba1323 // fmla v3.4s, v25.4s, v26.s[1]
-	WORD $0x4f9a1b04 // fmla v4.4s, v24.4s, v26.s[2]
-	WORD $0x4f9a1b25 // fmla v5.4s, v25.4s, v26.s[2]
-	WORD $0x4fba1b06 // fmla v6.4s, v24.4s, v26.s[3]
-	WORD $0x4fba1b27 // fmla v7.4s, v25.4s, v26.s[3]
-	WORD $0x4f9b1308 // fmla v8.4s, v24.4s, v27.s[0]
-	WORD $0x4f9b1329 // fmla v9.4s, v25.4s, v27.s[0]
-	WORD $0x4fbb130a // fmla v10.4s, v24.4s, v27.s[1]
-	WORD $0x4fbb132b // fmla v11.4s, v25.4s, v27.s[1]
-	WORD $0x4f9b1b0c // fmla v12.4s, v24.4s, v27.s[2]
-	WORD $0x4f9b1b2d // fmla v13.4s, v25.4s, v27.s[2]
-	WORD $0x4fbb1b0e // fmla v14.4s, v24.4s, v27.s[3]
-	WORD $0x4fbb1b2f // fmla v15.4s, v25.4s, v27.s[3]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4fbc1312 // fmla v18.4s, v24.4s, v28.s[1]
-	WORD $0x4fbc1333 // fmla v19.4s, v25.4s, v28.s[1]
-	WORD $0x4f9c1b14 // fmla v20.4s, v24.4s, v28.s[2]
-	WORD $0x4f9c1b35 // fmla v21.4s, v25.4s, v28.s[2]
-	WORD $0x4fbc1b16 // fmla v22.4s, v24.4s, v28.s[3]
-	WORD $0x4fbc1b37 // fmla v23.4s, v25.4s, v28.s[3]
+	WORD $0xbc4044f8 // ldr s24, [x7], #4
+	WORD $0xbc404519 // ldr s25, [x8], #4
+	WORD $0xbc40453a // ldr s26, [x9], #4
+	WORD $0xbc40455b // ldr s27, [x10], #4
+	WORD $0xbc40457c // ldr s28, [x11], #4
+	WORD $0xbc40459d // ldr s29, [x12], #4
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c4 // fmla v4.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c8 // fmla v8.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cc // fmla v12.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d0 // fmla v16.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d4 // fmla v20.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c1 // fmla v1.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c5 // fmla v5.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13c9 // fmla v9.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cd // fmla v13.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d1 // fmla v17.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d5 // fmla v21.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c2 // fmla v2.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c6 // fmla v6.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13ca // fmla v10.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13ce // fmla v14.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d2 // fmla v18.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d6 // fmla v22.4s, v30.4s, v29.s[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4f9813c3 // fmla v3.4s, v30.4s, v24.s[0]
+	WORD $0x4f9913c7 // fmla v7.4s, v30.4s, v25.s[0]
+	WORD $0x4f9a13cb // fmla v11.4s, v30.4s, v26.s[0]
+	WORD $0x4f9b13cf // fmla v15.4s, v30.4s, v27.s[0]
+	WORD $0x4f9c13d3 // fmla v19.4s, v30.4s, v28.s[0]
+	WORD $0x4f9d13d7 // fmla v23.4s, v30.4s, v29.s[0]
 	SUBS $1, R0
 	BGE step
 
@@ -18809,160 +19149,817 @@ stepDone:
 	ADD $1, R0
 	WORD $0x0e617818 // fcvtl v24.2d, v0.2s
 	WORD $0x4e617800 // fcvtl2 v0.2d, v0.4s
-	WORD $0x0e617839 // fcvtl v25.2d, v1.2s
+	WORD $0xad406859 // ldp q25, q26, [x2, #0]
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	WORD $0x4e7ad41a // fadd v26.2d, v0.2d, v26.2d
+	WORD $0xad006859 // stp q25, q26, [x2, #0]
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
 	WORD $0x4e617821 // fcvtl2 v1.2d, v1.4s
-	WORD $0xad406c7a // ldp q26, q27, [x3, #0]
-	WORD $0xad41747c // ldp q28, q29, [x3, #32]
-	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
-	WORD $0x4e7bd41b // fadd v27.2d, v0.2d, v27.2d
-	WORD $0x4e7cd73c // fadd v28.2d, v25.2d, v28.2d
-	WORD $0x4e7dd43d // fadd v29.2d, v1.2d, v29.2d
-	WORD $0xad006c7a // stp q26, q27, [x3, #0]
-	WORD $0xad01747c // stp q28, q29, [x3, #32]
-	ADD R4, R3
-	WORD $0x0e617840 // fcvtl v0.2d, v2.2s
-	WORD $0x4e617841 // fcvtl2 v1.2d, v2.4s
-	WORD $0x0e617862 // fcvtl v2.2d, v3.2s
-	WORD $0x4e617863 // fcvtl2 v3.2d, v3.4s
-	WORD $0xad406478 // ldp q24, q25, [x3, #0]
-	WORD $0xad416c7a // ldp q26, q27, [x3, #32]
+	WORD $0xad416458 // ldp q24, q25, [x2, #32]
 	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
 	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0x4e7ad45a // fadd v26.2d, v2.2d, v26.2d
-	WORD $0x4e7bd47b // fadd v27.2d, v3.2d, v27.2d
-	WORD $0xad006478 // stp q24, q25, [x3, #0]
-	WORD $0xad016c7a // stp q26, q27, [x3, #32]
-	ADD R4, R3
+	WORD $0xad016458 // stp q24, q25, [x2, #32]
+	WORD $0x0e617840 // fcvtl v0.2d, v2.2s
+	WORD $0x4e617841 // fcvtl2 v1.2d, v2.4s
+	WORD $0xad426042 // ldp q2, q24, [x2, #64]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e78d438 // fadd v24.2d, v1.2d, v24.2d
+	WORD $0xad026042 // stp q2, q24, [x2, #64]
+	WORD $0x0e617860 // fcvtl v0.2d, v3.2s
+	WORD $0x4e617861 // fcvtl2 v1.2d, v3.4s
+	WORD $0xad430c42 // ldp q2, q3, [x2, #96]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad030c42 // stp q2, q3, [x2, #96]
+	ADD R3, R2
 	WORD $0x0e617880 // fcvtl v0.2d, v4.2s
 	WORD $0x4e617881 // fcvtl2 v1.2d, v4.4s
-	WORD $0x0e6178a2 // fcvtl v2.2d, v5.2s
-	WORD $0x4e6178a3 // fcvtl2 v3.2d, v5.4s
-	WORD $0xad401464 // ldp q4, q5, [x3, #0]
-	WORD $0xad416478 // ldp q24, q25, [x3, #32]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	WORD $0xad016478 // stp q24, q25, [x3, #32]
-	ADD R4, R3
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	WORD $0x0e6178a0 // fcvtl v0.2d, v5.2s
+	WORD $0x4e6178a1 // fcvtl2 v1.2d, v5.4s
+	WORD $0xad410c42 // ldp q2, q3, [x2, #32]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad010c42 // stp q2, q3, [x2, #32]
 	WORD $0x0e6178c0 // fcvtl v0.2d, v6.2s
 	WORD $0x4e6178c1 // fcvtl2 v1.2d, v6.4s
-	WORD $0x0e6178e2 // fcvtl v2.2d, v7.2s
-	WORD $0x4e6178e3 // fcvtl2 v3.2d, v7.4s
-	WORD $0xad401464 // ldp q4, q5, [x3, #0]
-	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-	ADD R4, R3
+	WORD $0xad420c42 // ldp q2, q3, [x2, #64]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad020c42 // stp q2, q3, [x2, #64]
+	WORD $0x0e6178e0 // fcvtl v0.2d, v7.2s
+	WORD $0x4e6178e1 // fcvtl2 v1.2d, v7.4s
+	WORD $0xad430c42 // ldp q2, q3, [x2, #96]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad030c42 // stp q2, q3, [x2, #96]
+	ADD R3, R2
 	WORD $0x0e617900 // fcvtl v0.2d, v8.2s
 	WORD $0x4e617901 // fcvtl2 v1.2d, v8.4s
-	WORD $0x0e617922 // fcvtl v2.2d, v9.2s
-	WORD $0x4e617923 // fcvtl2 v3.2d, v9.4s
-	WORD $0xad401464 // ldp q4, q5, [x3, #0]
-	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-	ADD R4, R3
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	WORD $0x0e617920 // fcvtl v0.2d, v9.2s
+	WORD $0x4e617921 // fcvtl2 v1.2d, v9.4s
+	WORD $0xad410c42 // ldp q2, q3, [x2, #32]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad010c42 // stp q2, q3, [x2, #32]
 	WORD $0x0e617940 // fcvtl v0.2d, v10.2s
 	WORD $0x4e617941 // fcvtl2 v1.2d, v10.4s
-	WORD $0x0e617962 // fcvtl v2.2d, v11.2s
-	WORD $0x4e617963 // fcvtl2 v3.2d, v11.4s
-	WORD $0xad401464 // ldp q4, q5, [x3, #0]
-	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-	ADD R4, R3
+	WORD $0xad420c42 // ldp q2, q3, [x2, #64]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad020c42 // stp q2, q3, [x2, #64]
+	WORD $0x0e617960 // fcvtl v0.2d, v11.2s
+	WORD $0x4e617961 // fcvtl2 v1.2d, v11.4s
+	WORD $0xad430c42 // ldp q2, q3, [x2, #96]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad030c42 // stp q2, q3, [x2, #96]
+	ADD R3, R2
 	WORD $0x0e617980 // fcvtl v0.2d, v12.2s
 	WORD $0x4e617981 // fcvtl2 v1.2d, v12.4s
-	WORD $0x0e6179a2 // fcvtl v2.2d, v13.2s
-	WORD $0x4e6179a3 // fcvtl2 v3.2d, v13.4s
-	WORD $0xad401464 // ldp q4, q5, [x3, #0]
-	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-	ADD R4, R3
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	WORD $0x0e6179a0 // fcvtl v0.2d, v13.2s
+	WORD $0x4e6179a1 // fcvtl2 v1.2d, v13.4s
+	WORD $0xad410c42 // ldp q2, q3, [x2, #32]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad010c42 // stp q2, q3, [x2, #32]
 	WORD $0x0e6179c0 // fcvtl v0.2d, v14.2s
 	WORD $0x4e6179c1 // fcvtl2 v1.2d, v14.4s
-	WORD $0x0e6179e2 // fcvtl v2.2d, v15.2s
-	WORD $0x4e6179e3 // fcvtl2 v3.2d, v15.4s
-	WORD $0xad401464 // ldp q4, q5, [x3, #0]
-	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-	ADD R4, R3
+	WORD $0xad420c42 // ldp q2, q3, [x2, #64]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad020c42 // stp q2, q3, [x2, #64]
+	WORD $0x0e6179e0 // fcvtl v0.2d, v15.2s
+	WORD $0x4e6179e1 // fcvtl2 v1.2d, v15.4s
+	WORD $0xad430c42 // ldp q2, q3, [x2, #96]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad030c42 // stp q2, q3, [x2, #96]
+	ADD R3, R2
 	WORD $0x0e617a00 // fcvtl v0.2d, v16.2s
 	WORD $0x4e617a01 // fcvtl2 v1.2d, v16.4s
-	WORD $0x0e617a22 // fcvtl v2.2d, v17.2s
-	WORD $0x4e617a23 // fcvtl2 v3.2d, v17.4s
-	WORD $0xad401464 // ldp q4, q5, [x3, #0]
-	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-	ADD R4, R3
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	WORD $0x0e617a20 // fcvtl v0.2d, v17.2s
+	WORD $0x4e617a21 // fcvtl2 v1.2d, v17.4s
+	WORD $0xad410c42 // ldp q2, q3, [x2, #32]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad010c42 // stp q2, q3, [x2, #32]
 	WORD $0x0e617a40 // fcvtl v0.2d, v18.2s
 	WORD $0x4e617a41 // fcvtl2 v1.2d, v18.4s
-	WORD $0x0e617a62 // fcvtl v2.2d, v19.2s
-	WORD $0x4e617a63 // fcvtl2 v3.2d, v19.4s
-	WORD $0xad401464 // ldp q4, q5, [x3, #0]
-	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-	ADD R4, R3
+	WORD $0xad420c42 // ldp q2, q3, [x2, #64]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad020c42 // stp q2, q3, [x2, #64]
+	WORD $0x0e617a60 // fcvtl v0.2d, v19.2s
+	WORD $0x4e617a61 // fcvtl2 v1.2d, v19.4s
+	WORD $0xad430c42 // ldp q2, q3, [x2, #96]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad030c42 // stp q2, q3, [x2, #96]
+	ADD R3, R2
 	WORD $0x0e617a80 // fcvtl v0.2d, v20.2s
 	WORD $0x4e617a81 // fcvtl2 v1.2d, v20.4s
-	WORD $0x0e617aa2 // fcvtl v2.2d, v21.2s
-	WORD $0x4e617aa3 // fcvtl2 v3.2d, v21.4s
-	WORD $0xad401464 // ldp q4, q5, [x3, #0]
-	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-	ADD R4, R3
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	WORD $0x0e617aa0 // fcvtl v0.2d, v21.2s
+	WORD $0x4e617aa1 // fcvtl2 v1.2d, v21.4s
+	WORD $0xad410c42 // ldp q2, q3, [x2, #32]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad010c42 // stp q2, q3, [x2, #32]
 	WORD $0x0e617ac0 // fcvtl v0.2d, v22.2s
 	WORD $0x4e617ac1 // fcvtl2 v1.2d, v22.4s
-	WORD $0x0e617ae2 // fcvtl v2.2d, v23.2s
-	WORD $0x4e617ae3 // fcvtl2 v3.2d, v23.4s
-	WORD $0xad401464 // ldp q4, q5, [x3, #0]
-	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
-	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	WORD $0xad011c66 // stp q6, q7, [x3, #32]
-	ADD R4, R3
+	WORD $0xad420c42 // ldp q2, q3, [x2, #64]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad020c42 // stp q2, q3, [x2, #64]
+	WORD $0x0e617ae0 // fcvtl v0.2d, v23.2s
+	WORD $0x4e617ae1 // fcvtl2 v1.2d, v23.4s
+	WORD $0xad430c42 // ldp q2, q3, [x2, #96]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad030c42 // stp q2, q3, [x2, #96]
+	ADD R3, R2
+	RET
+
+DATA setTile12x4F32NEONConstants<>+0(SB)/8, $0x7fc000007fc00000
+DATA setTile12x4F32NEONConstants<>+8(SB)/8, $0x7fc000007fc00000
+GLOBL setTile12x4F32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+TEXT ·setTile12x4F32NEON(SB), NOSPLIT|NOFRAME, $0-48
+	MOVD $setTile12x4F32NEONConstants<>(SB), R21
+	MOVD depth+0(FP), R0
+	MOVD b+24(FP), R1
+	MOVD c+32(FP), R2
+	MOVD stride+40(FP), R3
+	MOVD R2, R4
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	MOVD a+8(FP), R5
+	MOVD aStride+16(FP), R6
+	MOVD R5, R7
+	ADD R6, R5
+	MOVD R5, R8
+	ADD R6, R5
+	MOVD R5, R9
+	ADD R6, R5
+	MOVD R5, R10
+	ADD R6, R5
+	MOVD R5, R11
+	ADD R6, R5
+	MOVD R5, R12
+	ADD R6, R5
+	MOVD R5, R13
+	ADD R6, R5
+	MOVD R5, R14
+	ADD R6, R5
+	MOVD R5, R15
+	ADD R6, R5
+	MOVD R5, R16
+	ADD R6, R5
+	MOVD R5, R17
+	ADD R6, R5
+	MOVD R5, R19
+	ADD R6, R5
+	SUB R7, R5, R20
+	SUBS $8, R0
+	BLT stepsDone
+
+steps:
+	WORD $0xf8b468e0 // prfm pldl1keep, [x7, x20]
+	WORD $0xf8b46900 // prfm pldl1keep, [x8, x20]
+	WORD $0xf8b46920 // prfm pldl1keep, [x9, x20]
+	WORD $0xf8b46940 // prfm pldl1keep, [x10, x20]
+	WORD $0xf8b46960 // prfm pldl1keep, [x11, x20]
+	WORD $0xf8b46980 // prfm pldl1keep, [x12, x20]
+	WORD $0xf8b469a0 // prfm pldl1keep, [x13, x20]
+	WORD $0xf8b469c0 // prfm pldl1keep, [x14, x20]
+	WORD $0xf8b469e0 // prfm pldl1keep, [x15, x20]
+	WORD $0xf8b46a00 // prfm pldl1keep, [x16, x20]
+	WORD $0xf8b46a20 // prfm pldl1keep, [x17, x20]
+	WORD $0xf8b46a60 // prfm pldl1keep, [x19, x20]
+	WORD $0xf9840020 // prfm pldl1keep, [x1, #2048]
+	WORD $0xf9842020 // prfm pldl1keep, [x1, #2112]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4f8c1300 // fmla v0.4s, v24.4s, v12.s[0]
+	WORD $0x4f8d1301 // fmla v1.4s, v24.4s, v13.s[0]
+	WORD $0x4f8e1302 // fmla v2.4s, v24.4s, v14.s[0]
+	WORD $0x4f8f1303 // fmla v3.4s, v24.4s, v15.s[0]
+	WORD $0x4f901304 // fmla v4.4s, v24.4s, v16.s[0]
+	WORD $0x4f911305 // fmla v5.4s, v24.4s, v17.s[0]
+	WORD $0x4f921306 // fmla v6.4s, v24.4s, v18.s[0]
+	WORD $0x4f931307 // fmla v7.4s, v24.4s, v19.s[0]
+	WORD $0x4f941308 // fmla v8.4s, v24.4s, v20.s[0]
+	WORD $0x4f951309 // fmla v9.4s, v24.4s, v21.s[0]
+	WORD $0x4f96130a // fmla v10.4s, v24.4s, v22.s[0]
+	WORD $0x4f97130b // fmla v11.4s, v24.4s, v23.s[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fac1300 // fmla v0.4s, v24.4s, v12.s[1]
+	WORD $0x4fad1301 // fmla v1.4s, v24.4s, v13.s[1]
+	WORD $0x4fae1302 // fmla v2.4s, v24.4s, v14.s[1]
+	WORD $0x4faf1303 // fmla v3.4s, v24.4s, v15.s[1]
+	WORD $0x4fb01304 // fmla v4.4s, v24.4s, v16.s[1]
+	WORD $0x4fb11305 // fmla v5.4s, v24.4s, v17.s[1]
+	WORD $0x4fb21306 // fmla v6.4s, v24.4s, v18.s[1]
+	WORD $0x4fb31307 // fmla v7.4s, v24.4s, v19.s[1]
+	WORD $0x4fb41308 // fmla v8.4s, v24.4s, v20.s[1]
+	WORD $0x4fb51309 // fmla v9.4s, v24.4s, v21.s[1]
+	WORD $0x4fb6130a // fmla v10.4s, v24.4s, v22.s[1]
+	WORD $0x4fb7130b // fmla v11.4s, v24.4s, v23.s[1]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4f8c1b00 // fmla v0.4s, v24.4s, v12.s[2]
+	WORD $0x4f8d1b01 // fmla v1.4s, v24.4s, v13.s[2]
+	WORD $0x4f8e1b02 // fmla v2.4s, v24.4s, v14.s[2]
+	WORD $0x4f8f1b03 // fmla v3.4s, v24.4s, v15.s[2]
+	WORD $0x4f901b04 // fmla v4.4s, v24.4s, v16.s[2]
+	WORD $0x4f911b05 // fmla v5.4s, v24.4s, v17.s[2]
+	WORD $0x4f921b06 // fmla v6.4s, v24.4s, v18.s[2]
+	WORD $0x4f931b07 // fmla v7.4s, v24.4s, v19.s[2]
+	WORD $0x4f941b08 // fmla v8.4s, v24.4s, v20.s[2]
+	WORD $0x4f951b09 // fmla v9.4s, v24.4s, v21.s[2]
+	WORD $0x4f961b0a // fmla v10.4s, v24.4s, v22.s[2]
+	WORD $0x4f971b0b // fmla v11.4s, v24.4s, v23.s[2]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fac1b00 // fmla v0.4s, v24.4s, v12.s[3]
+	WORD $0x4fad1b01 // fmla v1.4s, v24.4s, v13.s[3]
+	WORD $0x4fae1b02 // fmla v2.4s, v24.4s, v14.s[3]
+	WORD $0x4faf1b03 // fmla v3.4s, v24.4s, v15.s[3]
+	WORD $0x4fb01b04 // fmla v4.4s, v24.4s, v16.s[3]
+	WORD $0x4fb11b05 // fmla v5.4s, v24.4s, v17.s[3]
+	WORD $0x4fb21b06 // fmla v6.4s, v24.4s, v18.s[3]
+	WORD $0x4fb31b07 // fmla v7.4s, v24.4s, v19.s[3]
+	WORD $0x4fb41b08 // fmla v8.4s, v24.4s, v20.s[3]
+	WORD $0x4fb51b09 // fmla v9.4s, v24.4s, v21.s[3]
+	WORD $0x4fb61b0a // fmla v10.4s, v24.4s, v22.s[3]
+	WORD $0x4fb71b0b // fmla v11.4s, v24.4s, v23.s[3]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4f8c1300 // fmla v0.4s, v24.4s, v12.s[0]
+	WORD $0x4f8d1301 // fmla v1.4s, v24.4s, v13.s[0]
+	WORD $0x4f8e1302 // fmla v2.4s, v24.4s, v14.s[0]
+	WORD $0x4f8f1303 // fmla v3.4s, v24.4s, v15.s[0]
+	WORD $0x4f901304 // fmla v4.4s, v24.4s, v16.s[0]
+	WORD $0x4f911305 // fmla v5.4s, v24.4s, v17.s[0]
+	WORD $0x4f921306 // fmla v6.4s, v24.4s, v18.s[0]
+	WORD $0x4f931307 // fmla v7.4s, v24.4s, v19.s[0]
+	WORD $0x4f941308 // fmla v8.4s, v24.4s, v20.s[0]
+	WORD $0x4f951309 // fmla v9.4s, v24.4s, v21.s[0]
+	WORD $0x4f96130a // fmla v10.4s, v24.4s, v22.s[0]
+	WORD $0x4f97130b // fmla v11.4s, v24.4s, v23.s[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fac1300 // fmla v0.4s, v24.4s, v12.s[1]
+	WORD $0x4fad1301 // fmla v1.4s, v24.4s, v13.s[1]
+	WORD $0x4fae1302 // fmla v2.4s, v24.4s, v14.s[1]
+	WORD $0x4faf1303 // fmla v3.4s, v24.4s, v15.s[1]
+	WORD $0x4fb01304 // fmla v4.4s, v24.4s, v16.s[1]
+	WORD $0x4fb11305 // fmla v5.4s, v24.4s, v17.s[1]
+	WORD $0x4fb21306 // fmla v6.4s, v24.4s, v18.s[1]
+	WORD $0x4fb31307 // fmla v7.4s, v24.4s, v19.s[1]
+	WORD $0x4fb41308 // fmla v8.4s, v24.4s, v20.s[1]
+	WORD $0x4fb51309 // fmla v9.4s, v24.4s, v21.s[1]
+	WORD $0x4fb6130a // fmla v10.4s, v24.4s, v22.s[1]
+	WORD $0x4fb7130b // fmla v11.4s, v24.4s, v23.s[1]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4f8c1b00 // fmla v0.4s, v24.4s, v12.s[2]
+	WORD $0x4f8d1b01 // fmla v1.4s, v24.4s, v13.s[2]
+	WORD $0x4f8e1b02 // fmla v2.4s, v24.4s, v14.s[2]
+	WORD $0x4f8f1b03 // fmla v3.4s, v24.4s, v15.s[2]
+	WORD $0x4f901b04 // fmla v4.4s, v24.4s, v16.s[2]
+	WORD $0x4f911b05 // fmla v5.4s, v24.4s, v17.s[2]
+	WORD $0x4f921b06 // fmla v6.4s, v24.4s, v18.s[2]
+	WORD $0x4f931b07 // fmla v7.4s, v24.4s, v19.s[2]
+	WORD $0x4f941b08 // fmla v8.4s, v24.4s, v20.s[2]
+	WORD $0x4f951b09 // fmla v9.4s, v24.4s, v21.s[2]
+	WORD $0x4f961b0a // fmla v10.4s, v24.4s, v22.s[2]
+	WORD $0x4f971b0b // fmla v11.4s, v24.4s, v23.s[2]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fac1b00 // fmla v0.4s, v24.4s, v12.s[3]
+	WORD $0x4fad1b01 // fmla v1.4s, v24.4s, v13.s[3]
+	WORD $0x4fae1b02 // fmla v2.4s, v24.4s, v14.s[3]
+	WORD $0x4faf1b03 // fmla v3.4s, v24.4s, v15.s[3]
+	WORD $0x4fb01b04 // fmla v4.4s, v24.4s, v16.s[3]
+	WORD $0x4fb11b05 // fmla v5.4s, v24.4s, v17.s[3]
+	WORD $0x4fb21b06 // fmla v6.4s, v24.4s, v18.s[3]
+	WORD $0x4fb31b07 // fmla v7.4s, v24.4s, v19.s[3]
+	WORD $0x4fb41b08 // fmla v8.4s, v24.4s, v20.s[3]
+	WORD $0x4fb51b09 // fmla v9.4s, v24.4s, v21.s[3]
+	WORD $0x4fb61b0a // fmla v10.4s, v24.4s, v22.s[3]
+	WORD $0x4fb71b0b // fmla v11.4s, v24.4s, v23.s[3]
+	SUBS $8, R0
+	BGE steps
+
+stepsDone:
+	ADD $8, R0
+	SUBS $1, R0
+	BLT stepDone
+
+step:
+	WORD $0xbc4044ec // ldr s12, [x7], #4
+	WORD $0xbc40450d // ldr s13, [x8], #4
+	WORD $0xbc40452e // ldr s14, [x9], #4
+	WORD $0xbc40454f // ldr s15, [x10], #4
+	WORD $0xbc404570 // ldr s16, [x11], #4
+	WORD $0xbc404591 // ldr s17, [x12], #4
+	WORD $0xbc4045b2 // ldr s18, [x13], #4
+	WORD $0xbc4045d3 // ldr s19, [x14], #4
+	WORD $0xbc4045f4 // ldr s20, [x15], #4
+	WORD $0xbc404615 // ldr s21, [x16], #4
+	WORD $0xbc404636 // ldr s22, [x17], #4
+	WORD $0xbc404677 // ldr s23, [x19], #4
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4f8c1300 // fmla v0.4s, v24.4s, v12.s[0]
+	WORD $0x4f8d1301 // fmla v1.4s, v24.4s, v13.s[0]
+	WORD $0x4f8e1302 // fmla v2.4s, v24.4s, v14.s[0]
+	WORD $0x4f8f1303 // fmla v3.4s, v24.4s, v15.s[0]
+	WORD $0x4f901304 // fmla v4.4s, v24.4s, v16.s[0]
+	WORD $0x4f911305 // fmla v5.4s, v24.4s, v17.s[0]
+	WORD $0x4f921306 // fmla v6.4s, v24.4s, v18.s[0]
+	WORD $0x4f931307 // fmla v7.4s, v24.4s, v19.s[0]
+	WORD $0x4f941308 // fmla v8.4s, v24.4s, v20.s[0]
+	WORD $0x4f951309 // fmla v9.4s, v24.4s, v21.s[0]
+	WORD $0x4f96130a // fmla v10.4s, v24.4s, v22.s[0]
+	WORD $0x4f97130b // fmla v11.4s, v24.4s, v23.s[0]
+	SUBS $1, R0
+	BGE step
+
+stepDone:
+	ADD $1, R0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x3dc002ad // ldr q13, [x21, #0]
+	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	WORD $0x4e20e40e // fcmeq v14.4s, v0.4s, v0.4s
+	WORD $0x6eee1da0 // bif v0.16b, v13.16b, v14.16b
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x4e21e420 // fcmeq v0.4s, v1.4s, v1.4s
+	WORD $0x6ee01da1 // bif v1.16b, v13.16b, v0.16b
+	WORD $0x3d800041 // str q1, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
+	WORD $0x4e22e440 // fcmeq v0.4s, v2.4s, v2.4s
+	WORD $0x6ee01da2 // bif v2.16b, v13.16b, v0.16b
+	WORD $0x3d800042 // str q2, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4e23e460 // fcmeq v0.4s, v3.4s, v3.4s
+	WORD $0x6ee01da3 // bif v3.16b, v13.16b, v0.16b
+	WORD $0x3d800043 // str q3, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e24e480 // fcmeq v0.4s, v4.4s, v4.4s
+	WORD $0x6ee01da4 // bif v4.16b, v13.16b, v0.16b
+	WORD $0x3d800044 // str q4, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
+	WORD $0x4e25e4a0 // fcmeq v0.4s, v5.4s, v5.4s
+	WORD $0x6ee01da5 // bif v5.16b, v13.16b, v0.16b
+	WORD $0x3d800045 // str q5, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD $0x4e26e4c0 // fcmeq v0.4s, v6.4s, v6.4s
+	WORD $0x6ee01da6 // bif v6.16b, v13.16b, v0.16b
+	WORD $0x3d800046 // str q6, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	WORD $0x4e27e4e0 // fcmeq v0.4s, v7.4s, v7.4s
+	WORD $0x6ee01da7 // bif v7.16b, v13.16b, v0.16b
+	WORD $0x3d800047 // str q7, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x6ee01da8 // bif v8.16b, v13.16b, v0.16b
+	WORD $0x3d800048 // str q8, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	WORD $0x4e29e520 // fcmeq v0.4s, v9.4s, v9.4s
+	WORD $0x6ee01da9 // bif v9.16b, v13.16b, v0.16b
+	WORD $0x3d800049 // str q9, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x4e2ae540 // fcmeq v0.4s, v10.4s, v10.4s
+	WORD $0x6ee01daa // bif v10.16b, v13.16b, v0.16b
+	WORD $0x3d80004a // str q10, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD $0x4e2be560 // fcmeq v0.4s, v11.4s, v11.4s
+	WORD $0x6ee01dab // bif v11.16b, v13.16b, v0.16b
+	WORD $0x3d80004b // str q11, [x2, #0]
+	ADD R3, R2
+	RET
+
+TEXT ·addTile12x4F32NEON(SB), NOSPLIT|NOFRAME, $0-48
+	MOVD depth+0(FP), R0
+	MOVD b+24(FP), R1
+	MOVD c+32(FP), R2
+	MOVD stride+40(FP), R3
+	MOVD R2, R4
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	MOVD a+8(FP), R5
+	MOVD aStride+16(FP), R6
+	MOVD R5, R7
+	ADD R6, R5
+	MOVD R5, R8
+	ADD R6, R5
+	MOVD R5, R9
+	ADD R6, R5
+	MOVD R5, R10
+	ADD R6, R5
+	MOVD R5, R11
+	ADD R6, R5
+	MOVD R5, R12
+	ADD R6, R5
+	MOVD R5, R13
+	ADD R6, R5
+	MOVD R5, R14
+	ADD R6, R5
+	MOVD R5, R15
+	ADD R6, R5
+	MOVD R5, R16
+	ADD R6, R5
+	MOVD R5, R17
+	ADD R6, R5
+	MOVD R5, R19
+	ADD R6, R5
+	SUB R7, R5, R20
+	SUBS $8, R0
+	BLT stepsDone
+
+steps:
+	WORD $0xf8b468e0 // prfm pldl1keep, [x7, x20]
+	WORD $0xf8b46900 // prfm pldl1keep, [x8, x20]
+	WORD $0xf8b46920 // prfm pldl1keep, [x9, x20]
+	WORD $0xf8b46940 // prfm pldl1keep, [x10, x20]
+	WORD $0xf8b46960 // prfm pldl1keep, [x11, x20]
+	WORD $0xf8b46980 // prfm pldl1keep, [x12, x20]
+	WORD $0xf8b469a0 // prfm pldl1keep, [x13, x20]
+	WORD $0xf8b469c0 // prfm pldl1keep, [x14, x20]
+	WORD $0xf8b469e0 // prfm pldl1keep, [x15, x20]
+	WORD $0xf8b46a00 // prfm pldl1keep, [x16, x20]
+	WORD $0xf8b46a20 // prfm pldl1keep, [x17, x20]
+	WORD $0xf8b46a60 // prfm pldl1keep, [x19, x20]
+	WORD $0xf9840020 // prfm pldl1keep, [x1, #2048]
+	WORD $0xf9842020 // prfm pldl1keep, [x1, #2112]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4f8c1300 // fmla v0.4s, v24.4s, v12.s[0]
+	WORD $0x4f8d1301 // fmla v1.4s, v24.4s, v13.s[0]
+	WORD $0x4f8e1302 // fmla v2.4s, v24.4s, v14.s[0]
+	WORD $0x4f8f1303 // fmla v3.4s, v24.4s, v15.s[0]
+	WORD $0x4f901304 // fmla v4.4s, v24.4s, v16.s[0]
+	WORD $0x4f911305 // fmla v5.4s, v24.4s, v17.s[0]
+	WORD $0x4f921306 // fmla v6.4s, v24.4s, v18.s[0]
+	WORD $0x4f931307 // fmla v7.4s, v24.4s, v19.s[0]
+	WORD $0x4f941308 // fmla v8.4s, v24.4s, v20.s[0]
+	WORD $0x4f951309 // fmla v9.4s, v24.4s, v21.s[0]
+	WORD $0x4f96130a // fmla v10.4s, v24.4s, v22.s[0]
+	WORD $0x4f97130b // fmla v11.4s, v24.4s, v23.s[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fac1300 // fmla v0.4s, v24.4s, v12.s[1]
+	WORD $0x4fad1301 // fmla v1.4s, v24.4s, v13.s[1]
+	WORD $0x4fae1302 // fmla v2.4s, v24.4s, v14.s[1]
+	WORD $0x4faf1303 // fmla v3.4s, v24.4s, v15.s[1]
+	WORD $0x4fb01304 // fmla v4.4s, v24.4s, v16.s[1]
+	WORD $0x4fb11305 // fmla v5.4s, v24.4s, v17.s[1]
+	WORD $0x4fb21306 // fmla v6.4s, v24.4s, v18.s[1]
+	WORD $0x4fb31307 // fmla v7.4s, v24.4s, v19.s[1]
+	WORD $0x4fb41308 // fmla v8.4s, v24.4s, v20.s[1]
+	WORD $0x4fb51309 // fmla v9.4s, v24.4s, v21.s[1]
+	WORD $0x4fb6130a // fmla v10.4s, v24.4s, v22.s[1]
+	WORD $0x4fb7130b // fmla v11.4s, v24.4s, v23.s[1]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4f8c1b00 // fmla v0.4s, v24.4s, v12.s[2]
+	WORD $0x4f8d1b01 // fmla v1.4s, v24.4s, v13.s[2]
+	WORD $0x4f8e1b02 // fmla v2.4s, v24.4s, v14.s[2]
+	WORD $0x4f8f1b03 // fmla v3.4s, v24.4s, v15.s[2]
+	WORD $0x4f901b04 // fmla v4.4s, v24.4s, v16.s[2]
+	WORD $0x4f911b05 // fmla v5.4s, v24.4s, v17.s[2]
+	WORD $0x4f921b06 // fmla v6.4s, v24.4s, v18.s[2]
+	WORD $0x4f931b07 // fmla v7.4s, v24.4s, v19.s[2]
+	WORD $0x4f941b08 // fmla v8.4s, v24.4s, v20.s[2]
+	WORD $0x4f951b09 // fmla v9.4s, v24.4s, v21.s[2]
+	WORD $0x4f961b0a // fmla v10.4s, v24.4s, v22.s[2]
+	WORD $0x4f971b0b // fmla v11.4s, v24.4s, v23.s[2]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fac1b00 // fmla v0.4s, v24.4s, v12.s[3]
+	WORD $0x4fad1b01 // fmla v1.4s, v24.4s, v13.s[3]
+	WORD $0x4fae1b02 // fmla v2.4s, v24.4s, v14.s[3]
+	WORD $0x4faf1b03 // fmla v3.4s, v24.4s, v15.s[3]
+	WORD $0x4fb01b04 // fmla v4.4s, v24.4s, v16.s[3]
+	WORD $0x4fb11b05 // fmla v5.4s, v24.4s, v17.s[3]
+	WORD $0x4fb21b06 // fmla v6.4s, v24.4s, v18.s[3]
+	WORD $0x4fb31b07 // fmla v7.4s, v24.4s, v19.s[3]
+	WORD $0x4fb41b08 // fmla v8.4s, v24.4s, v20.s[3]
+	WORD $0x4fb51b09 // fmla v9.4s, v24.4s, v21.s[3]
+	WORD $0x4fb61b0a // fmla v10.4s, v24.4s, v22.s[3]
+	WORD $0x4fb71b0b // fmla v11.4s, v24.4s, v23.s[3]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4f8c1300 // fmla v0.4s, v24.4s, v12.s[0]
+	WORD $0x4f8d1301 // fmla v1.4s, v24.4s, v13.s[0]
+	WORD $0x4f8e1302 // fmla v2.4s, v24.4s, v14.s[0]
+	WORD $0x4f8f1303 // fmla v3.4s, v24.4s, v15.s[0]
+	WORD $0x4f901304 // fmla v4.4s, v24.4s, v16.s[0]
+	WORD $0x4f911305 // fmla v5.4s, v24.4s, v17.s[0]
+	WORD $0x4f921306 // fmla v6.4s, v24.4s, v18.s[0]
+	WORD $0x4f931307 // fmla v7.4s, v24.4s, v19.s[0]
+	WORD $0x4f941308 // fmla v8.4s, v24.4s, v20.s[0]
+	WORD $0x4f951309 // fmla v9.4s, v24.4s, v21.s[0]
+	WORD $0x4f96130a // fmla v10.4s, v24.4s, v22.s[0]
+	WORD $0x4f97130b // fmla v11.4s, v24.4s, v23.s[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fac1300 // fmla v0.4s, v24.4s, v12.s[1]
+	WORD $0x4fad1301 // fmla v1.4s, v24.4s, v13.s[1]
+	WORD $0x4fae1302 // fmla v2.4s, v24.4s, v14.s[1]
+	WORD $0x4faf1303 // fmla v3.4s, v24.4s, v15.s[1]
+	WORD $0x4fb01304 // fmla v4.4s, v24.4s, v16.s[1]
+	WORD $0x4fb11305 // fmla v5.4s, v24.4s, v17.s[1]
+	WORD $0x4fb21306 // fmla v6.4s, v24.4s, v18.s[1]
+	WORD $0x4fb31307 // fmla v7.4s, v24.4s, v19.s[1]
+	WORD $0x4fb41308 // fmla v8.4s, v24.4s, v20.s[1]
+	WORD $0x4fb51309 // fmla v9.4s, v24.4s, v21.s[1]
+	WORD $0x4fb6130a // fmla v10.4s, v24.4s, v22.s[1]
+	WORD $0x4fb7130b // fmla v11.4s, v24.4s, v23.s[1]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4f8c1b00 // fmla v0.4s, v24.4s, v12.s[2]
+	WORD $0x4f8d1b01 // fmla v1.4s, v24.4s, v13.s[2]
+	WORD $0x4f8e1b02 // fmla v2.4s, v24.4s, v14.s[2]
+	WORD $0x4f8f1b03 // fmla v3.4s, v24.4s, v15.s[2]
+	WORD $0x4f901b04 // fmla v4.4s, v24.4s, v16.s[2]
+	WORD $0x4f911b05 // fmla v5.4s, v24.4s, v17.s[2]
+	WORD $0x4f921b06 // fmla v6.4s, v24.4s, v18.s[2]
+	WORD $0x4f931b07 // fmla v7.4s, v24.4s, v19.s[2]
+	WORD $0x4f941b08 // fmla v8.4s, v24.4s, v20.s[2]
+	WORD $0x4f951b09 // fmla v9.4s, v24.4s, v21.s[2]
+	WORD $0x4f961b0a // fmla v10.4s, v24.4s, v22.s[2]
+	WORD $0x4f971b0b // fmla v11.4s, v24.4s, v23.s[2]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fac1b00 // fmla v0.4s, v24.4s, v12.s[3]
+	WORD $0x4fad1b01 // fmla v1.4s, v24.4s, v13.s[3]
+	WORD $0x4fae1b02 // fmla v2.4s, v24.4s, v14.s[3]
+	WORD $0x4faf1b03 // fmla v3.4s, v24.4s, v15.s[3]
+	WORD $0x4fb01b04 // fmla v4.4s, v24.4s, v16.s[3]
+	WORD $0x4fb11b05 // fmla v5.4s, v24.4s, v17.s[3]
+	WORD $0x4fb21b06 // fmla v6.4s, v24.4s, v18.s[3]
+	WORD $0x4fb31b07 // fmla v7.4s, v24.4s, v19.s[3]
+	WORD $0x4fb41b08 // fmla v8.4s, v24.4s, v20.s[3]
+	WORD $0x4fb51b09 // fmla v9.4s, v24.4s, v21.s[3]
+	WORD $0x4fb61b0a // fmla v10.4s, v24.4s, v22.s[3]
+	WORD $0x4fb71b0b // fmla v11.4s, v24.4s, v23.s[3]
+	SUBS $8, R0
+	BGE steps
+
+stepsDone:
+	ADD $8, R0
+	SUBS $1, R0
+	BLT stepDone
+
+step:
+	WORD $0xbc4044ec // ldr s12, [x7], #4
+	WORD $0xbc40450d // ldr s13, [x8], #4
+	WORD $0xbc40452e // ldr s14, [x9], #4
+	WORD $0xbc40454f // ldr s15, [x10], #4
+	WORD $0xbc404570 // ldr s16, [x11], #4
+	WORD $0xbc404591 // ldr s17, [x12], #4
+	WORD $0xbc4045b2 // ldr s18, [x13], #4
+	WORD $0xbc4045d3 // ldr s19, [x14], #4
+	WORD $0xbc4045f4 // ldr s20, [x15], #4
+	WORD $0xbc404615 // ldr s21, [x16], #4
+	WORD $0xbc404636 // ldr s22, [x17], #4
+	WORD $0xbc404677 // ldr s23, [x19], #4
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4f8c1300 // fmla v0.4s, v24.4s, v12.s[0]
+	WORD $0x4f8d1301 // fmla v1.4s, v24.4s, v13.s[0]
+	WORD $0x4f8e1302 // fmla v2.4s, v24.4s, v14.s[0]
+	WORD $0x4f8f1303 // fmla v3.4s, v24.4s, v15.s[0]
+	WORD $0x4f901304 // fmla v4.4s, v24.4s, v16.s[0]
+	WORD $0x4f911305 // fmla v5.4s, v24.4s, v17.s[0]
+	WORD $0x4f921306 // fmla v6.4s, v24.4s, v18.s[0]
+	WORD $0x4f931307 // fmla v7.4s, v24.4s, v19.s[0]
+	WORD $0x4f941308 // fmla v8.4s, v24.4s, v20.s[0]
+	WORD $0x4f951309 // fmla v9.4s, v24.4s, v21.s[0]
+	WORD $0x4f96130a // fmla v10.4s, v24.4s, v22.s[0]
+	WORD $0x4f97130b // fmla v11.4s, v24.4s, v23.s[0]
+	SUBS $1, R0
+	BGE step
+
+stepDone:
+	ADD $1, R0
+	WORD $0x0e61780c // fcvtl v12.2d, v0.2s
+	WORD $0x4e617800 // fcvtl2 v0.2d, v0.4s
+	WORD $0xad40384d // ldp q13, q14, [x2, #0]
+	WORD $0x4e6dd58d // fadd v13.2d, v12.2d, v13.2d
+	WORD $0x4e6ed40e // fadd v14.2d, v0.2d, v14.2d
+	WORD $0xad00384d // stp q13, q14, [x2, #0]
+	ADD R3, R2
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
+	WORD $0x4e617821 // fcvtl2 v1.2d, v1.4s
+	WORD $0xad40344c // ldp q12, q13, [x2, #0]
+	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
+	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
+	WORD $0xad00344c // stp q12, q13, [x2, #0]
+	ADD R3, R2
+	WORD $0x0e617840 // fcvtl v0.2d, v2.2s
+	WORD $0x4e617841 // fcvtl2 v1.2d, v2.4s
+	WORD $0xad403042 // ldp q2, q12, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e6cd42c // fadd v12.2d, v1.2d, v12.2d
+	WORD $0xad003042 // stp q2, q12, [x2, #0]
+	ADD R3, R2
+	WORD $0x0e617860 // fcvtl v0.2d, v3.2s
+	WORD $0x4e617861 // fcvtl2 v1.2d, v3.4s
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	ADD R3, R2
+	WORD $0x0e617880 // fcvtl v0.2d, v4.2s
+	WORD $0x4e617881 // fcvtl2 v1.2d, v4.4s
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	ADD R3, R2
+	WORD $0x0e6178a0 // fcvtl v0.2d, v5.2s
+	WORD $0x4e6178a1 // fcvtl2 v1.2d, v5.4s
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	ADD R3, R2
+	WORD $0x0e6178c0 // fcvtl v0.2d, v6.2s
+	WORD $0x4e6178c1 // fcvtl2 v1.2d, v6.4s
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	ADD R3, R2
+	WORD $0x0e6178e0 // fcvtl v0.2d, v7.2s
+	WORD $0x4e6178e1 // fcvtl2 v1.2d, v7.4s
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	ADD R3, R2
+	WORD $0x0e617900 // fcvtl v0.2d, v8.2s
+	WORD $0x4e617901 // fcvtl2 v1.2d, v8.4s
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	ADD R3, R2
+	WORD $0x0e617920 // fcvtl v0.2d, v9.2s
+	WORD $0x4e617921 // fcvtl2 v1.2d, v9.4s
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	ADD R3, R2
+	WORD $0x0e617940 // fcvtl v0.2d, v10.2s
+	WORD $0x4e617941 // fcvtl2 v1.2d, v10.4s
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	ADD R3, R2
+	WORD $0x0e617960 // fcvtl v0.2d, v11.2s
+	WORD $0x4e617961 // fcvtl2 v1.2d, v11.4s
+	WORD $0xad400c42 // ldp q2, q3, [x2, #0]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000c42 // stp q2, q3, [x2, #0]
+	ADD R3, R2
 	RET
 
 TEXT ·dotsF32NEON(SB), NOSPLIT|NOFRAME, $0-64
@@ -19116,613 +20113,1600 @@ lines1Done:
 	ADD $1, R0
 	RET
 
-DATA setTileF64NEONConstants<>+0(SB)/8, $0x7ff8000000000000
-DATA setTileF64NEONConstants<>+8(SB)/8, $0x7ff8000000000000
-GLOBL setTileF64NEONConstants<>(SB), RODATA|NOPTR, $16
+DATA setTile6x8F64NEONConstants<>+0(SB)/8, $0x7ff8000000000000
+DATA setTile6x8F64NEONConstants<>+8(SB)/8, $0x7ff8000000000000
+GLOBL setTile6x8F64NEONConstants<>(SB), RODATA|NOPTR, $16
 
-TEXT ·setTileF64NEON(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD $setTileF64NEONConstants<>(SB), R6
+TEXT ·setTile6x8F64NEON(SB), NOSPLIT|NOFRAME, $0-48
+	MOVD $setTile6x8F64NEONConstants<>(SB), R14
 	MOVD depth+0(FP), R0
-	MOVD a+8(FP), R1
-	MOVD b+16(FP), R2
-	MOVD c+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD R3, R5
+	MOVD b+24(FP), R1
+	MOVD c+32(FP), R2
+	MOVD stride+40(FP), R3
+	MOVD R2, R4
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e40c // movi v12.2d, #0
 	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e414 // movi v20.2d, #0
 	WORD $0x6f00e415 // movi v21.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
-	SUBS $4, R0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	MOVD a+8(FP), R5
+	MOVD aStride+16(FP), R6
+	MOVD R5, R7
+	ADD R6, R5
+	MOVD R5, R8
+	ADD R6, R5
+	MOVD R5, R9
+	ADD R6, R5
+	MOVD R5, R10
+	ADD R6, R5
+	MOVD R5, R11
+	ADD R6, R5
+	MOVD R5, R12
+	ADD R6, R5
+	SUB R7, R5, R13
+	SUBS $8, R0
 	BLT stepsDone
 
 steps:
-	WORD $0xf9860020 // prfm pldl1keep, [x1, #3072]
-	WORD $0xf9862020 // prfm pldl1keep, [x1, #3136]
-	WORD $0xf9864020 // prfm pldl1keep, [x1, #3200]
-	WORD $0xf9866020 // prfm pldl1keep, [x1, #3264]
-	WORD $0xf9868020 // prfm pldl1keep, [x1, #3328]
-	WORD $0xf986a020 // prfm pldl1keep, [x1, #3392]
-	WORD $0xf9810040 // prfm pldl1keep, [x2, #512]
-	WORD $0xf9812040 // prfm pldl1keep, [x2, #576]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0xacc1743c // ldp q28, q29, [x1], #32
-	WORD $0xacc17c3e // ldp q30, q31, [x1], #32
-	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
-	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	WORD $0x4fda1b02 // fmla v2.2d, v24.2d, v26.d[1]
-	WORD $0x4fda1b23 // fmla v3.2d, v25.2d, v26.d[1]
-	WORD $0x4fdb1304 // fmla v4.2d, v24.2d, v27.d[0]
-	WORD $0x4fdb1325 // fmla v5.2d, v25.2d, v27.d[0]
-	WORD $0x4fdb1b06 // fmla v6.2d, v24.2d, v27.d[1]
-	WORD $0x4fdb1b27 // fmla v7.2d, v25.2d, v27.d[1]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1b0a // fmla v10.2d, v24.2d, v28.d[1]
-	WORD $0x4fdc1b2b // fmla v11.2d, v25.2d, v28.d[1]
-	WORD $0x4fdd130c // fmla v12.2d, v24.2d, v29.d[0]
-	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1b0e // fmla v14.2d, v24.2d, v29.d[1]
-	WORD $0x4fdd1b2f // fmla v15.2d, v25.2d, v29.d[1]
-	WORD $0x4fde1310 // fmla v16.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1331 // fmla v17.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1b12 // fmla v18.2d, v24.2d, v30.d[1]
-	WORD $0x4fde1b33 // fmla v19.2d, v25.2d, v30.d[1]
-	WORD $0x4fdf1314 // fmla v20.2d, v24.2d, v31.d[0]
-	WORD $0x4fdf1335 // fmla v21.2d, v25.2d, v31.d[0]
-	WORD $0x4fdf1b16 // fmla v22.2d, v24.2d, v31.d[1]
-	WORD $0x4fdf1b37 // fmla v23.2d, v25.2d, v31.d[1]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0xacc1743c // ldp q28, q29, [x1], #32
-	WORD $0xacc17c3e // ldp q30, q31, [x1], #32
-	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
-	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	WORD $0x4fda1b02 // fmla v2.2d, v24.2d, v26.d[1]
-	WORD $0x4fda1b23 // fmla v3.2d, v25.2d, v26.d[1]
-	WORD $0x4fdb1304 // fmla v4.2d, v24.2d, v27.d[0]
-	WORD $0x4fdb1325 // fmla v5.2d, v25.2d, v27.d[0]
-	WORD $0x4fdb1b06 // fmla v6.2d, v24.2d, v27.d[1]
-	WORD $0x4fdb1b27 // fmla v7.2d, v25.2d, v27.d[1]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1b0a // fmla v10.2d, v24.2d, v28.d[1]
-	WORD $0x4fdc1b2b // fmla v11.2d, v25.2d, v28.d[1]
-	WORD $0x4fdd130c // fmla v12.2d, v24.2d, v29.d[0]
-	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1b0e // fmla v14.2d, v24.2d, v29.d[1]
-	WORD $0x4fdd1b2f // fmla v15.2d, v25.2d, v29.d[1]
-	WORD $0x4fde1310 // fmla v16.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1331 // fmla v17.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1b12 // fmla v18.2d, v24.2d, v30.d[1]
-	WORD $0x4fde1b33 // fmla v19.2d, v25.2d, v30.d[1]
-	WORD $0x4fdf1314 // fmla v20.2d, v24.2d, v31.d[0]
-	WORD $0x4fdf1335 // fmla v21.2d, v25.2d, v31.d[0]
-	WORD $0x4fdf1b16 // fmla v22.2d, v24.2d, v31.d[1]
-	WORD $0x4fdf1b37 // fmla v23.2d, v25.2d, v31.d[1]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0xacc1743c // ldp q28, q29, [x1], #32
-	WORD $0xacc17c3e // ldp q30, q31, [x1], #32
-	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
-	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	WORD $0x4fda1b02 // fmla v2.2d, v24.2d, v26.d[1]
-	WORD $0x4fda1b23 // fmla v3.2d, v25.2d, v26.d[1]
-	WORD $0x4fdb1304 // fmla v4.2d, v24.2d, v27.d[0]
-	WORD $0x4fdb1325 // fmla v5.2d, v25.2d, v27.d[0]
-	WORD $0x4fdb1b06 // fmla v6.2d, v24.2d, v27.d[1]
-	WORD $0x4fdb1b27 // fmla v7.2d, v25.2d, v27.d[1]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1b0a // fmla v10.2d, v24.2d, v28.d[1]
-	WORD $0x4fdc1b2b // fmla v11.2d, v25.2d, v28.d[1]
-	WORD $0x4fdd130c // fmla v12.2d, v24.2d, v29.d[0]
-	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1b0e // fmla v14.2d, v24.2d, v29.d[1]
-	WORD $0x4fdd1b2f // fmla v15.2d, v25.2d, v29.d[1]
-	WORD $0x4fde1310 // fmla v16.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1331 // fmla v17.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1b12 // fmla v18.2d, v24.2d, v30.d[1]
-	WORD $0x4fde1b33 // fmla v19.2d, v25.2d, v30.d[1]
-	WORD $0x4fdf1314 // fmla v20.2d, v24.2d, v31.d[0]
-	WORD $0x4fdf1335 // fmla v21.2d, v25.2d, v31.d[0]
-	WORD $0x4fdf1b16 // fmla v22.2d, v24.2d, v31.d[1]
-	WORD $0x4fdf1b37 // fmla v23.2d, v25.2d, v31.d[1]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0xacc1743c // ldp q28, q29, [x1], #32
-	WORD $0xacc17c3e // ldp q30, q31, [x1], #32
-	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
-	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	WORD $0x4fda1b02 // fmla v2.2d, v24.2d, v26.d[1]
-	WORD $0x4fda1b23 // fmla v3.2d, v25.2d, v26.d[1]
-	WORD $0x4fdb1304 // fmla v4.2d, v24.2d, v27.d[0]
-	WORD $0x4fdb1325 // fmla v5.2d, v25.2d, v27.d[0]
-	WORD $0x4fdb1b06 // fmla v6.2d, v24.2d, v27.d[1]
-	WORD $0x4fdb1b27 // fmla v7.2d, v25.2d, v27.d[1]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1b0a // fmla v10.2d, v24.2d, v28.d[1]
-	WORD $0x4fdc1b2b // fmla v11.2d, v25.2d, v28.d[1]
-	WORD $0x4fdd130c // fmla v12.2d, v24.2d, v29.d[0]
-	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1b0e // fmla v14.2d, v24.2d, v29.d[1]
-	WORD $0x4fdd1b2f // fmla v15.2d, v25.2d, v29.d[1]
-	WORD $0x4fde1310 // fmla v16.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1331 // fmla v17.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1b12 // fmla v18.2d, v24.2d, v30.d[1]
-	WORD $0x4fde1b33 // fmla v19.2d, v25.2d, v30.d[1]
-	WORD $0x4fdf1314 // fmla v20.2d, v24.2d, v31.d[0]
-	WORD $0x4fdf1335 // fmla v21.2d, v25.2d, v31.d[0]
-	WORD $0x4fdf1b16 // fmla v22.2d, v24.2d, v31.d[1]
-	WORD $0x4fdf1b37 // fmla v23.2d, v25.2d, v31.d[1]
-	SUBS $4, R0
+	WORD $0xf8ad68e0 // prfm pldl1keep, [x7, x13]
+	WORD $0xf8ad6900 // prfm pldl1keep, [x8, x13]
+	WORD $0xf8ad6920 // prfm pldl1keep, [x9, x13]
+	WORD $0xf8ad6940 // prfm pldl1keep, [x10, x13]
+	WORD $0xf8ad6960 // prfm pldl1keep, [x11, x13]
+	WORD $0xf8ad6980 // prfm pldl1keep, [x12, x13]
+	WORD $0xf9840020 // prfm pldl1keep, [x1, #2048]
+	WORD $0xf9842020 // prfm pldl1keep, [x1, #2112]
+	WORD $0xf9844020 // prfm pldl1keep, [x1, #2176]
+	WORD $0xf9846020 // prfm pldl1keep, [x1, #2240]
+	WORD $0xf9848020 // prfm pldl1keep, [x1, #2304]
+	WORD $0xf984a020 // prfm pldl1keep, [x1, #2368]
+	WORD $0xf984c020 // prfm pldl1keep, [x1, #2432]
+	WORD $0xf984e020 // prfm pldl1keep, [x1, #2496]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c1 // fmla v1.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c5 // fmla v5.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c9 // fmla v9.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cd // fmla v13.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d1 // fmla v17.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d5 // fmla v21.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c3 // fmla v3.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c7 // fmla v7.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13cb // fmla v11.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cf // fmla v15.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d3 // fmla v19.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d7 // fmla v23.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc1 // fmla v1.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc5 // fmla v5.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc9 // fmla v9.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcd // fmla v13.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd1 // fmla v17.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd5 // fmla v21.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc3 // fmla v3.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc7 // fmla v7.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bcb // fmla v11.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcf // fmla v15.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd3 // fmla v19.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd7 // fmla v23.2d, v30.2d, v29.d[1]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c1 // fmla v1.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c5 // fmla v5.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c9 // fmla v9.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cd // fmla v13.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d1 // fmla v17.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d5 // fmla v21.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c3 // fmla v3.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c7 // fmla v7.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13cb // fmla v11.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cf // fmla v15.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d3 // fmla v19.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d7 // fmla v23.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc1 // fmla v1.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc5 // fmla v5.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc9 // fmla v9.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcd // fmla v13.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd1 // fmla v17.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd5 // fmla v21.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc3 // fmla v3.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc7 // fmla v7.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bcb // fmla v11.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcf // fmla v15.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd3 // fmla v19.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd7 // fmla v23.2d, v30.2d, v29.d[1]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c1 // fmla v1.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c5 // fmla v5.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c9 // fmla v9.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cd // fmla v13.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d1 // fmla v17.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d5 // fmla v21.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c3 // fmla v3.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c7 // fmla v7.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13cb // fmla v11.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cf // fmla v15.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d3 // fmla v19.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d7 // fmla v23.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc1 // fmla v1.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc5 // fmla v5.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc9 // fmla v9.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcd // fmla v13.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd1 // fmla v17.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd5 // fmla v21.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc3 // fmla v3.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc7 // fmla v7.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bcb // fmla v11.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcf // fmla v15.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd3 // fmla v19.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd7 // fmla v23.2d, v30.2d, v29.d[1]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c1 // fmla v1.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c5 // fmla v5.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c9 // fmla v9.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cd // fmla v13.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d1 // fmla v17.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d5 // fmla v21.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c3 // fmla v3.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c7 // fmla v7.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13cb // fmla v11.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cf // fmla v15.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d3 // fmla v19.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d7 // fmla v23.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc1 // fmla v1.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc5 // fmla v5.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc9 // fmla v9.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcd // fmla v13.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd1 // fmla v17.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd5 // fmla v21.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc3 // fmla v3.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc7 // fmla v7.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bcb // fmla v11.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcf // fmla v15.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd3 // fmla v19.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd7 // fmla v23.2d, v30.2d, v29.d[1]
+	SUBS $8, R0
 	BGE steps
 
 stepsDone:
-	ADD $4, R0
+	ADD $8, R0
 	SUBS $1, R0
 	BLT stepDone
 
 step:
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0xacc1743c // ldp q28, q29, [x1], #32
-	WORD $0xacc17c3e // ldp q30, q31, [x1], #32
-	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
-	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	WORD $0x4fda1b02 // fmla v2.2d, v24.2d, v26.d[1]
-	WORD $0x4fda1b23 // fmla v3.2d, v25.2d, v26.d[1]
-	WORD $0x4fdb1304 // fmla v4.2d, v24.2d, v27.d[0]
-	WORD $0x4fdb1325 // fmla v5.2d, v25.2d, v27.d[0]
-	WORD $0x4fdb1b06 // fmla v6.2d, v24.2d, v27.d[1]
-	WORD $0x4fdb1b27 // fmla v7.2d, v25.2d, v27.d[1]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1b0a // fmla v10.2d, v24.2d, v28.d[1]
-	WORD $0x4fdc1b2b // fmla v11.2d, v25.2d, v28.d[1]
-	WORD $0x4fdd130c // fmla v12.2d, v24.2d, v29.d[0]
-	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1b0e // fmla v14.2d, v24.2d, v29.d[1]
-	WORD $0x4fdd1b2f // fmla v15.2d, v25.2d, v29.d[1]
-	WORD $0x4fde1310 // fmla v16.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1331 // fmla v17.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1b12 // fmla v18.2d, v24.2d, v30.d[1]
-	WORD $0x4fde1b33 // fmla v19.2d, v25.2d, v30.d[1]
-	WORD $0x4fdf1314 // fmla v20.2d, v24.2d, v31.d[0]
-	WORD $0x4fdf1335 // fmla v21.2d, v25.2d, v31.d[0]
-	WORD $0x4fdf1b16 // fmla v22.2d, v24.2d, v31.d[1]
-	WORD $0x4fdf1b37 // fmla v23.2d, v25.2d, v31.d[1]
+	WORD $0xfc4084f8 // ldr d24, [x7], #8
+	WORD $0xfc408519 // ldr d25, [x8], #8
+	WORD $0xfc40853a // ldr d26, [x9], #8
+	WORD $0xfc40855b // ldr d27, [x10], #8
+	WORD $0xfc40857c // ldr d28, [x11], #8
+	WORD $0xfc40859d // ldr d29, [x12], #8
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c1 // fmla v1.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c5 // fmla v5.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c9 // fmla v9.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cd // fmla v13.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d1 // fmla v17.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d5 // fmla v21.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c3 // fmla v3.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c7 // fmla v7.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13cb // fmla v11.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cf // fmla v15.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d3 // fmla v19.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d7 // fmla v23.2d, v30.2d, v29.d[0]
 	SUBS $1, R0
 	BGE step
 
 stepDone:
 	ADD $1, R0
 	WORD $0x6f00e418 // movi v24.2d, #0
-	WORD $0x3dc000d9 // ldr q25, [x6, #0]
+	WORD $0x3dc001d9 // ldr q25, [x14, #0]
 	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
 	WORD $0x4e60e41a // fcmeq v26.2d, v0.2d, v0.2d
 	WORD $0x6efa1f20 // bif v0.16b, v25.16b, v26.16b
 	WORD $0x4e78d421 // fadd v1.2d, v1.2d, v24.2d
 	WORD $0x4e61e43a // fcmeq v26.2d, v1.2d, v1.2d
 	WORD $0x6efa1f21 // bif v1.16b, v25.16b, v26.16b
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e78d442 // fadd v2.2d, v2.2d, v24.2d
-	WORD $0x4e62e440 // fcmeq v0.2d, v2.2d, v2.2d
-	WORD $0x6ee01f22 // bif v2.16b, v25.16b, v0.16b
+	WORD $0x4e62e45a // fcmeq v26.2d, v2.2d, v2.2d
+	WORD $0x6efa1f22 // bif v2.16b, v25.16b, v26.16b
 	WORD $0x4e78d463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4e63e460 // fcmeq v0.2d, v3.2d, v3.2d
-	WORD $0x6ee01f23 // bif v3.16b, v25.16b, v0.16b
-	WORD $0xad000c62 // stp q2, q3, [x3, #0]
-	ADD R4, R3
+	WORD $0x4e63e47a // fcmeq v26.2d, v3.2d, v3.2d
+	WORD $0x6efa1f23 // bif v3.16b, v25.16b, v26.16b
+	WORD $0xad000440 // stp q0, q1, [x2, #0]
+	WORD $0xad010c42 // stp q2, q3, [x2, #32]
+	ADD R3, R2
 	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
 	WORD $0x4e64e480 // fcmeq v0.2d, v4.2d, v4.2d
 	WORD $0x6ee01f24 // bif v4.16b, v25.16b, v0.16b
 	WORD $0x4e78d4a5 // fadd v5.2d, v5.2d, v24.2d
 	WORD $0x4e65e4a0 // fcmeq v0.2d, v5.2d, v5.2d
 	WORD $0x6ee01f25 // bif v5.16b, v25.16b, v0.16b
-	WORD $0xad001464 // stp q4, q5, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e78d4c6 // fadd v6.2d, v6.2d, v24.2d
 	WORD $0x4e66e4c0 // fcmeq v0.2d, v6.2d, v6.2d
 	WORD $0x6ee01f26 // bif v6.16b, v25.16b, v0.16b
 	WORD $0x4e78d4e7 // fadd v7.2d, v7.2d, v24.2d
 	WORD $0x4e67e4e0 // fcmeq v0.2d, v7.2d, v7.2d
 	WORD $0x6ee01f27 // bif v7.16b, v25.16b, v0.16b
-	WORD $0xad001c66 // stp q6, q7, [x3, #0]
-	ADD R4, R3
+	WORD $0xad001444 // stp q4, q5, [x2, #0]
+	WORD $0xad011c46 // stp q6, q7, [x2, #32]
+	ADD R3, R2
 	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
 	WORD $0x4e68e500 // fcmeq v0.2d, v8.2d, v8.2d
 	WORD $0x6ee01f28 // bif v8.16b, v25.16b, v0.16b
 	WORD $0x4e78d529 // fadd v9.2d, v9.2d, v24.2d
 	WORD $0x4e69e520 // fcmeq v0.2d, v9.2d, v9.2d
 	WORD $0x6ee01f29 // bif v9.16b, v25.16b, v0.16b
-	WORD $0xad002468 // stp q8, q9, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e78d54a // fadd v10.2d, v10.2d, v24.2d
 	WORD $0x4e6ae540 // fcmeq v0.2d, v10.2d, v10.2d
 	WORD $0x6ee01f2a // bif v10.16b, v25.16b, v0.16b
 	WORD $0x4e78d56b // fadd v11.2d, v11.2d, v24.2d
 	WORD $0x4e6be560 // fcmeq v0.2d, v11.2d, v11.2d
 	WORD $0x6ee01f2b // bif v11.16b, v25.16b, v0.16b
-	WORD $0xad002c6a // stp q10, q11, [x3, #0]
-	ADD R4, R3
+	WORD $0xad002448 // stp q8, q9, [x2, #0]
+	WORD $0xad012c4a // stp q10, q11, [x2, #32]
+	ADD R3, R2
 	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
 	WORD $0x4e6ce580 // fcmeq v0.2d, v12.2d, v12.2d
 	WORD $0x6ee01f2c // bif v12.16b, v25.16b, v0.16b
 	WORD $0x4e78d5ad // fadd v13.2d, v13.2d, v24.2d
 	WORD $0x4e6de5a0 // fcmeq v0.2d, v13.2d, v13.2d
 	WORD $0x6ee01f2d // bif v13.16b, v25.16b, v0.16b
-	WORD $0xad00346c // stp q12, q13, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e78d5ce // fadd v14.2d, v14.2d, v24.2d
 	WORD $0x4e6ee5c0 // fcmeq v0.2d, v14.2d, v14.2d
 	WORD $0x6ee01f2e // bif v14.16b, v25.16b, v0.16b
 	WORD $0x4e78d5ef // fadd v15.2d, v15.2d, v24.2d
 	WORD $0x4e6fe5e0 // fcmeq v0.2d, v15.2d, v15.2d
 	WORD $0x6ee01f2f // bif v15.16b, v25.16b, v0.16b
-	WORD $0xad003c6e // stp q14, q15, [x3, #0]
-	ADD R4, R3
+	WORD $0xad00344c // stp q12, q13, [x2, #0]
+	WORD $0xad013c4e // stp q14, q15, [x2, #32]
+	ADD R3, R2
 	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
 	WORD $0x4e70e600 // fcmeq v0.2d, v16.2d, v16.2d
 	WORD $0x6ee01f30 // bif v16.16b, v25.16b, v0.16b
 	WORD $0x4e78d631 // fadd v17.2d, v17.2d, v24.2d
 	WORD $0x4e71e620 // fcmeq v0.2d, v17.2d, v17.2d
 	WORD $0x6ee01f31 // bif v17.16b, v25.16b, v0.16b
-	WORD $0xad004470 // stp q16, q17, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e78d652 // fadd v18.2d, v18.2d, v24.2d
 	WORD $0x4e72e640 // fcmeq v0.2d, v18.2d, v18.2d
 	WORD $0x6ee01f32 // bif v18.16b, v25.16b, v0.16b
 	WORD $0x4e78d673 // fadd v19.2d, v19.2d, v24.2d
 	WORD $0x4e73e660 // fcmeq v0.2d, v19.2d, v19.2d
 	WORD $0x6ee01f33 // bif v19.16b, v25.16b, v0.16b
-	WORD $0xad004c72 // stp q18, q19, [x3, #0]
-	ADD R4, R3
+	WORD $0xad004450 // stp q16, q17, [x2, #0]
+	WORD $0xad014c52 // stp q18, q19, [x2, #32]
+	ADD R3, R2
 	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
 	WORD $0x4e74e680 // fcmeq v0.2d, v20.2d, v20.2d
 	WORD $0x6ee01f34 // bif v20.16b, v25.16b, v0.16b
 	WORD $0x4e78d6b5 // fadd v21.2d, v21.2d, v24.2d
 	WORD $0x4e75e6a0 // fcmeq v0.2d, v21.2d, v21.2d
 	WORD $0x6ee01f35 // bif v21.16b, v25.16b, v0.16b
-	WORD $0xad005474 // stp q20, q21, [x3, #0]
-	ADD R4, R3
 	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
 	WORD $0x4e76e6c0 // fcmeq v0.2d, v22.2d, v22.2d
 	WORD $0x6ee01f36 // bif v22.16b, v25.16b, v0.16b
 	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
 	WORD $0x4e77e6e0 // fcmeq v0.2d, v23.2d, v23.2d
 	WORD $0x6ee01f37 // bif v23.16b, v25.16b, v0.16b
-	WORD $0xad005c76 // stp q22, q23, [x3, #0]
-	ADD R4, R3
+	WORD $0xad005454 // stp q20, q21, [x2, #0]
+	WORD $0xad015c56 // stp q22, q23, [x2, #32]
+	ADD R3, R2
 	RET
 
-TEXT ·addTileF64NEON(SB), NOSPLIT|NOFRAME, $0-40
+TEXT ·addTile6x8F64NEON(SB), NOSPLIT|NOFRAME, $0-48
 	MOVD depth+0(FP), R0
-	MOVD a+8(FP), R1
-	MOVD b+16(FP), R2
-	MOVD c+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD R3, R5
+	MOVD b+24(FP), R1
+	MOVD c+32(FP), R2
+	MOVD stride+40(FP), R3
+	MOVD R2, R4
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e408 // movi v8.2d, #0
 	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e40c // movi v12.2d, #0
 	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
 	WORD $0x6f00e414 // movi v20.2d, #0
 	WORD $0x6f00e415 // movi v21.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	WORD $0xf98000a0 // prfm pldl1keep, [x5, #0]
-	ADD R4, R5
-	SUBS $4, R0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	MOVD a+8(FP), R5
+	MOVD aStride+16(FP), R6
+	MOVD R5, R7
+	ADD R6, R5
+	MOVD R5, R8
+	ADD R6, R5
+	MOVD R5, R9
+	ADD R6, R5
+	MOVD R5, R10
+	ADD R6, R5
+	MOVD R5, R11
+	ADD R6, R5
+	MOVD R5, R12
+	ADD R6, R5
+	SUB R7, R5, R13
+	SUBS $8, R0
 	BLT stepsDone
 
 steps:
-	WORD $0xf9860020 // prfm pldl1keep, [x1, #3072]
-	WORD $0xf9862020 // prfm pldl1keep, [x1, #3136]
-	WORD $0xf9864020 // prfm pldl1keep, [x1, #3200]
-	WORD $0xf9866020 // prfm pldl1keep, [x1, #3264]
-	WORD $0xf9868020 // prfm pldl1keep, [x1, #3328]
-	WORD $0xf986a020 // prfm pldl1keep, [x1, #3392]
-	WORD $0xf9810040 // prfm pldl1keep, [x2, #512]
-	WORD $0xf9812040 // prfm pldl1keep, [x2, #576]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0xacc1743c // ldp q28, q29, [x1], #32
-	WORD $0xacc17c3e // ldp q30, q31, [x1], #32
-	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
-	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	WORD $0x4fda1b02 // fmla v2.2d, v24.2d, v26.d[1]
-	WORD $0x4fda1b23 // fmla v3.2d, v25.2d, v26.d[1]
-	WORD $0x4fdb1304 // fmla v4.2d, v24.2d, v27.d[0]
-	WORD $0x4fdb1325 // fmla v5.2d, v25.2d, v27.d[0]
-	WORD $0x4fdb1b06 // fmla v6.2d, v24.2d, v27.d[1]
-	WORD $0x4fdb1b27 // fmla v7.2d, v25.2d, v27.d[1]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1b0a // fmla v10.2d, v24.2d, v28.d[1]
-	WORD $0x4fdc1b2b // fmla v11.2d, v25.2d, v28.d[1]
-	WORD $0x4fdd130c // fmla v12.2d, v24.2d, v29.d[0]
-	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1b0e // fmla v14.2d, v24.2d, v29.d[1]
-	WORD $0x4fdd1b2f // fmla v15.2d, v25.2d, v29.d[1]
-	WORD $0x4fde1310 // fmla v16.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1331 // fmla v17.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1b12 // fmla v18.2d, v24.2d, v30.d[1]
-	WORD $0x4fde1b33 // fmla v19.2d, v25.2d, v30.d[1]
-	WORD $0x4fdf1314 // fmla v20.2d, v24.2d, v31.d[0]
-	WORD $0x4fdf1335 // fmla v21.2d, v25.2d, v31.d[0]
-	WORD $0x4fdf1b16 // fmla v22.2d, v24.2d, v31.d[1]
-	WORD $0x4fdf1b37 // fmla v23.2d, v25.2d, v31.d[1]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0xacc1743c // ldp q28, q29, [x1], #32
-	WORD $0xacc17c3e // ldp q30, q31, [x1], #32
-	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
-	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	WORD $0x4fda1b02 // fmla v2.2d, v24.2d, v26.d[1]
-	WORD $0x4fda1b23 // fmla v3.2d, v25.2d, v26.d[1]
-	WORD $0x4fdb1304 // fmla v4.2d, v24.2d, v27.d[0]
-	WORD $0x4fdb1325 // fmla v5.2d, v25.2d, v27.d[0]
-	WORD $0x4fdb1b06 // fmla v6.2d, v24.2d, v27.d[1]
-	WORD $0x4fdb1b27 // fmla v7.2d, v25.2d, v27.d[1]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1b0a // fmla v10.2d, v24.2d, v28.d[1]
-	WORD $0x4fdc1b2b // fmla v11.2d, v25.2d, v28.d[1]
-	WORD $0x4fdd130c // fmla v12.2d, v24.2d, v29.d[0]
-	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1b0e // fmla v14.2d, v24.2d, v29.d[1]
-	WORD $0x4fdd1b2f // fmla v15.2d, v25.2d, v29.d[1]
-	WORD $0x4fde1310 // fmla v16.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1331 // fmla v17.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1b12 // fmla v18.2d, v24.2d, v30.d[1]
-	WORD $0x4fde1b33 // fmla v19.2d, v25.2d, v30.d[1]
-	WORD $0x4fdf1314 // fmla v20.2d, v24.2d, v31.d[0]
-	WORD $0x4fdf1335 // fmla v21.2d, v25.2d, v31.d[0]
-	WORD $0x4fdf1b16 // fmla v22.2d, v24.2d, v31.d[1]
-	WORD $0x4fdf1b37 // fmla v23.2d, v25.2d, v31.d[1]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0xacc1743c // ldp q28, q29, [x1], #32
-	WORD $0xacc17c3e // ldp q30, q31, [x1], #32
-	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
-	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	WORD $0x4fda1b02 // fmla v2.2d, v24.2d, v26.d[1]
-	WORD $0x4fda1b23 // fmla v3.2d, v25.2d, v26.d[1]
-	WORD $0x4fdb1304 // fmla v4.2d, v24.2d, v27.d[0]
-	WORD $0x4fdb1325 // fmla v5.2d, v25.2d, v27.d[0]
-	WORD $0x4fdb1b06 // fmla v6.2d, v24.2d, v27.d[1]
-	WORD $0x4fdb1b27 // fmla v7.2d, v25.2d, v27.d[1]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1b0a // fmla v10.2d, v24.2d, v28.d[1]
-	WORD $0x4fdc1b2b // fmla v11.2d, v25.2d, v28.d[1]
-	WORD $0x4fdd130c // fmla v12.2d, v24.2d, v29.d[0]
-	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1b0e // fmla v14.2d, v24.2d, v29.d[1]
-	WORD $0x4fdd1b2f // fmla v15.2d, v25.2d, v29.d[1]
-	WORD $0x4fde1310 // fmla v16.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1331 // fmla v17.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1b12 // fmla v18.2d, v24.2d, v30.d[1]
-	WORD $0x4fde1b33 // fmla v19.2d, v25.2d, v30.d[1]
-	WORD $0x4fdf1314 // fmla v20.2d, v24.2d, v31.d[0]
-	WORD $0x4fdf1335 // fmla v21.2d, v25.2d, v31.d[0]
-	WORD $0x4fdf1b16 // fmla v22.2d, v24.2d, v31.d[1]
-	WORD $0x4fdf1b37 // fmla v23.2d, v25.2d, v31.d[1]
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0xacc1743c // ldp q28, q29, [x1], #32
-	WORD $0xacc17c3e // ldp q30, q31, [x1], #32
-	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
-	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	WORD $0x4fda1b02 // fmla v2.2d, v24.2d, v26.d[1]
-	WORD $0x4fda1b23 // fmla v3.2d, v25.2d, v26.d[1]
-	WORD $0x4fdb1304 // fmla v4.2d, v24.2d, v27.d[0]
-	WORD $0x4fdb1325 // fmla v5.2d, v25.2d, v27.d[0]
-	WORD $0x4fdb1b06 // fmla v6.2d, v24.2d, v27.d[1]
-	WORD $0x4fdb1b27 // fmla v7.2d, v25.2d, v27.d[1]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1b0a // fmla v10.2d, v24.2d, v28.d[1]
-	WORD $0x4fdc1b2b // fmla v11.2d, v25.2d, v28.d[1]
-	WORD $0x4fdd130c // fmla v12.2d, v24.2d, v29.d[0]
-	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1b0e // fmla v14.2d, v24.2d, v29.d[1]
-	WORD $0x4fdd1b2f // fmla v15.2d, v25.2d, v29.d[1]
-	WORD $0x4fde1310 // fmla v16.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1331 // fmla v17.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1b12 // fmla v18.2d, v24.2d, v30.d[1]
-	WORD $0x4fde1b33 // fmla v19.2d, v25.2d, v30.d[1]
-	WORD $0x4fdf1314 // fmla v20.2d, v24.2d, v31.d[0]
-	WORD $0x4fdf1335 // fmla v21.2d, v25.2d, v31.d[0]
-	WORD $0x4fdf1b16 // fmla v22.2d, v24.2d, v31.d[1]
-	WORD $0x4fdf1b37 // fmla v23.2d, v25.2d, v31.d[1]
-	SUBS $4, R0
+	WORD $0xf8ad68e0 // prfm pldl1keep, [x7, x13]
+	WORD $0xf8ad6900 // prfm pldl1keep, [x8, x13]
+	WORD $0xf8ad6920 // prfm pldl1keep, [x9, x13]
+	WORD $0xf8ad6940 // prfm pldl1keep, [x10, x13]
+	WORD $0xf8ad6960 // prfm pldl1keep, [x11, x13]
+	WORD $0xf8ad6980 // prfm pldl1keep, [x12, x13]
+	WORD $0xf9840020 // prfm pldl1keep, [x1, #2048]
+	WORD $0xf9842020 // prfm pldl1keep, [x1, #2112]
+	WORD $0xf9844020 // prfm pldl1keep, [x1, #2176]
+	WORD $0xf9846020 // prfm pldl1keep, [x1, #2240]
+	WORD $0xf9848020 // prfm pldl1keep, [x1, #2304]
+	WORD $0xf984a020 // prfm pldl1keep, [x1, #2368]
+	WORD $0xf984c020 // prfm pldl1keep, [x1, #2432]
+	WORD $0xf984e020 // prfm pldl1keep, [x1, #2496]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c1 // fmla v1.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c5 // fmla v5.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c9 // fmla v9.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cd // fmla v13.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d1 // fmla v17.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d5 // fmla v21.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c3 // fmla v3.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c7 // fmla v7.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13cb // fmla v11.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cf // fmla v15.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d3 // fmla v19.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d7 // fmla v23.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc1 // fmla v1.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc5 // fmla v5.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc9 // fmla v9.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcd // fmla v13.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd1 // fmla v17.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd5 // fmla v21.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc3 // fmla v3.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc7 // fmla v7.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bcb // fmla v11.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcf // fmla v15.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd3 // fmla v19.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd7 // fmla v23.2d, v30.2d, v29.d[1]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c1 // fmla v1.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c5 // fmla v5.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c9 // fmla v9.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cd // fmla v13.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d1 // fmla v17.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d5 // fmla v21.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c3 // fmla v3.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c7 // fmla v7.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13cb // fmla v11.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cf // fmla v15.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d3 // fmla v19.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d7 // fmla v23.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc1 // fmla v1.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc5 // fmla v5.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc9 // fmla v9.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcd // fmla v13.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd1 // fmla v17.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd5 // fmla v21.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc3 // fmla v3.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc7 // fmla v7.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bcb // fmla v11.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcf // fmla v15.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd3 // fmla v19.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd7 // fmla v23.2d, v30.2d, v29.d[1]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c1 // fmla v1.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c5 // fmla v5.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c9 // fmla v9.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cd // fmla v13.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d1 // fmla v17.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d5 // fmla v21.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c3 // fmla v3.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c7 // fmla v7.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13cb // fmla v11.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cf // fmla v15.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d3 // fmla v19.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d7 // fmla v23.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc1 // fmla v1.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc5 // fmla v5.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc9 // fmla v9.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcd // fmla v13.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd1 // fmla v17.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd5 // fmla v21.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc3 // fmla v3.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc7 // fmla v7.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bcb // fmla v11.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcf // fmla v15.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd3 // fmla v19.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd7 // fmla v23.2d, v30.2d, v29.d[1]
+	WORD $0x3cc104f8 // ldr q24, [x7], #16
+	WORD $0x3cc10519 // ldr q25, [x8], #16
+	WORD $0x3cc1053a // ldr q26, [x9], #16
+	WORD $0x3cc1055b // ldr q27, [x10], #16
+	WORD $0x3cc1057c // ldr q28, [x11], #16
+	WORD $0x3cc1059d // ldr q29, [x12], #16
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c1 // fmla v1.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c5 // fmla v5.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c9 // fmla v9.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cd // fmla v13.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d1 // fmla v17.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d5 // fmla v21.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c3 // fmla v3.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c7 // fmla v7.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13cb // fmla v11.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cf // fmla v15.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d3 // fmla v19.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d7 // fmla v23.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc0 // fmla v0.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc4 // fmla v4.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc8 // fmla v8.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcc // fmla v12.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd0 // fmla v16.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd4 // fmla v20.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc1 // fmla v1.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc5 // fmla v5.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bc9 // fmla v9.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcd // fmla v13.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd1 // fmla v17.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd5 // fmla v21.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc2 // fmla v2.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc6 // fmla v6.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bca // fmla v10.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bce // fmla v14.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd2 // fmla v18.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd6 // fmla v22.2d, v30.2d, v29.d[1]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd81bc3 // fmla v3.2d, v30.2d, v24.d[1]
+	WORD $0x4fd91bc7 // fmla v7.2d, v30.2d, v25.d[1]
+	WORD $0x4fda1bcb // fmla v11.2d, v30.2d, v26.d[1]
+	WORD $0x4fdb1bcf // fmla v15.2d, v30.2d, v27.d[1]
+	WORD $0x4fdc1bd3 // fmla v19.2d, v30.2d, v28.d[1]
+	WORD $0x4fdd1bd7 // fmla v23.2d, v30.2d, v29.d[1]
+	SUBS $8, R0
 	BGE steps
 
 stepsDone:
-	ADD $4, R0
+	ADD $8, R0
 	SUBS $1, R0
 	BLT stepDone
 
 step:
-	WORD $0xacc16458 // ldp q24, q25, [x2], #32
-	WORD $0xacc16c3a // ldp q26, q27, [x1], #32
-	WORD $0xacc1743c // ldp q28, q29, [x1], #32
-	WORD $0xacc17c3e // ldp q30, q31, [x1], #32
-	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
-	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	WORD $0x4fda1b02 // fmla v2.2d, v24.2d, v26.d[1]
-	WORD $0x4fda1b23 // fmla v3.2d, v25.2d, v26.d[1]
-	WORD $0x4fdb1304 // fmla v4.2d, v24.2d, v27.d[0]
-	WORD $0x4fdb1325 // fmla v5.2d, v25.2d, v27.d[0]
-	WORD $0x4fdb1b06 // fmla v6.2d, v24.2d, v27.d[1]
-	WORD $0x4fdb1b27 // fmla v7.2d, v25.2d, v27.d[1]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1b0a // fmla v10.2d, v24.2d, v28.d[1]
-	WORD $0x4fdc1b2b // fmla v11.2d, v25.2d, v28.d[1]
-	WORD $0x4fdd130c // fmla v12.2d, v24.2d, v29.d[0]
-	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1b0e // fmla v14.2d, v24.2d, v29.d[1]
-	WORD $0x4fdd1b2f // fmla v15.2d, v25.2d, v29.d[1]
-	WORD $0x4fde1310 // fmla v16.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1331 // fmla v17.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1b12 // fmla v18.2d, v24.2d, v30.d[1]
-	WORD $0x4fde1b33 // fmla v19.2d, v25.2d, v30.d[1]
-	WORD $0x4fdf1314 // fmla v20.2d, v24.2d, v31.d[0]
-	WORD $0x4fdf1335 // fmla v21.2d, v25.2d, v31.d[0]
-	WORD $0x4fdf1b16 // fmla v22.2d, v24.2d, v31.d[1]
-	WORD $0x4fdf1b37 // fmla v23.2d, v25.2d, v31.d[1]
+	WORD $0xfc4084f8 // ldr d24, [x7], #8
+	WORD $0xfc408519 // ldr d25, [x8], #8
+	WORD $0xfc40853a // ldr d26, [x9], #8
+	WORD $0xfc40855b // ldr d27, [x10], #8
+	WORD $0xfc40857c // ldr d28, [x11], #8
+	WORD $0xfc40859d // ldr d29, [x12], #8
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c4 // fmla v4.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c8 // fmla v8.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cc // fmla v12.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d0 // fmla v16.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d4 // fmla v20.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c1 // fmla v1.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c5 // fmla v5.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13c9 // fmla v9.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cd // fmla v13.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d1 // fmla v17.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d5 // fmla v21.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c2 // fmla v2.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c6 // fmla v6.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13ca // fmla v10.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13ce // fmla v14.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d2 // fmla v18.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d6 // fmla v22.2d, v30.2d, v29.d[0]
+	WORD $0x3cc1043e // ldr q30, [x1], #16
+	WORD $0x4fd813c3 // fmla v3.2d, v30.2d, v24.d[0]
+	WORD $0x4fd913c7 // fmla v7.2d, v30.2d, v25.d[0]
+	WORD $0x4fda13cb // fmla v11.2d, v30.2d, v26.d[0]
+	WORD $0x4fdb13cf // fmla v15.2d, v30.2d, v27.d[0]
+	WORD $0x4fdc13d3 // fmla v19.2d, v30.2d, v28.d[0]
+	WORD $0x4fdd13d7 // fmla v23.2d, v30.2d, v29.d[0]
 	SUBS $1, R0
 	BGE step
 
 stepDone:
 	ADD $1, R0
-	WORD $0xad406478 // ldp q24, q25, [x3, #0]
+	WORD $0x3dc00058 // ldr q24, [x2, #0]
 	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad006478 // stp q24, q25, [x3, #0]
-	ADD R4, R3
-	WORD $0xad400460 // ldp q0, q1, [x3, #0]
+	WORD $0x3d800058 // str q24, [x2, #0]
+	WORD $0x3dc00440 // ldr q0, [x2, #16]
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3dc00840 // ldr q0, [x2, #32]
 	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
-	WORD $0x4e61d461 // fadd v1.2d, v3.2d, v1.2d
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
-	WORD $0xad400460 // ldp q0, q1, [x3, #0]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3dc00c40 // ldr q0, [x2, #48]
+	WORD $0x4e60d460 // fadd v0.2d, v3.2d, v0.2d
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
 	WORD $0x4e60d480 // fadd v0.2d, v4.2d, v0.2d
-	WORD $0x4e61d4a1 // fadd v1.2d, v5.2d, v1.2d
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
-	WORD $0xad400460 // ldp q0, q1, [x3, #0]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3dc00440 // ldr q0, [x2, #16]
+	WORD $0x4e60d4a0 // fadd v0.2d, v5.2d, v0.2d
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3dc00840 // ldr q0, [x2, #32]
 	WORD $0x4e60d4c0 // fadd v0.2d, v6.2d, v0.2d
-	WORD $0x4e61d4e1 // fadd v1.2d, v7.2d, v1.2d
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
-	WORD $0xad400460 // ldp q0, q1, [x3, #0]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3dc00c40 // ldr q0, [x2, #48]
+	WORD $0x4e60d4e0 // fadd v0.2d, v7.2d, v0.2d
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
 	WORD $0x4e60d500 // fadd v0.2d, v8.2d, v0.2d
-	WORD $0x4e61d521 // fadd v1.2d, v9.2d, v1.2d
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
-	WORD $0xad400460 // ldp q0, q1, [x3, #0]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3dc00440 // ldr q0, [x2, #16]
+	WORD $0x4e60d520 // fadd v0.2d, v9.2d, v0.2d
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3dc00840 // ldr q0, [x2, #32]
 	WORD $0x4e60d540 // fadd v0.2d, v10.2d, v0.2d
-	WORD $0x4e61d561 // fadd v1.2d, v11.2d, v1.2d
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
-	WORD $0xad400460 // ldp q0, q1, [x3, #0]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3dc00c40 // ldr q0, [x2, #48]
+	WORD $0x4e60d560 // fadd v0.2d, v11.2d, v0.2d
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
 	WORD $0x4e60d580 // fadd v0.2d, v12.2d, v0.2d
-	WORD $0x4e61d5a1 // fadd v1.2d, v13.2d, v1.2d
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
-	WORD $0xad400460 // ldp q0, q1, [x3, #0]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3dc00440 // ldr q0, [x2, #16]
+	WORD $0x4e60d5a0 // fadd v0.2d, v13.2d, v0.2d
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3dc00840 // ldr q0, [x2, #32]
 	WORD $0x4e60d5c0 // fadd v0.2d, v14.2d, v0.2d
-	WORD $0x4e61d5e1 // fadd v1.2d, v15.2d, v1.2d
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
-	WORD $0xad400460 // ldp q0, q1, [x3, #0]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3dc00c40 // ldr q0, [x2, #48]
+	WORD $0x4e60d5e0 // fadd v0.2d, v15.2d, v0.2d
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
 	WORD $0x4e60d600 // fadd v0.2d, v16.2d, v0.2d
-	WORD $0x4e61d621 // fadd v1.2d, v17.2d, v1.2d
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
-	WORD $0xad400460 // ldp q0, q1, [x3, #0]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3dc00440 // ldr q0, [x2, #16]
+	WORD $0x4e60d620 // fadd v0.2d, v17.2d, v0.2d
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3dc00840 // ldr q0, [x2, #32]
 	WORD $0x4e60d640 // fadd v0.2d, v18.2d, v0.2d
-	WORD $0x4e61d661 // fadd v1.2d, v19.2d, v1.2d
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
-	WORD $0xad400460 // ldp q0, q1, [x3, #0]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3dc00c40 // ldr q0, [x2, #48]
+	WORD $0x4e60d660 // fadd v0.2d, v19.2d, v0.2d
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
 	WORD $0x4e60d680 // fadd v0.2d, v20.2d, v0.2d
-	WORD $0x4e61d6a1 // fadd v1.2d, v21.2d, v1.2d
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
-	WORD $0xad400460 // ldp q0, q1, [x3, #0]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3dc00440 // ldr q0, [x2, #16]
+	WORD $0x4e60d6a0 // fadd v0.2d, v21.2d, v0.2d
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3dc00840 // ldr q0, [x2, #32]
 	WORD $0x4e60d6c0 // fadd v0.2d, v22.2d, v0.2d
-	WORD $0x4e61d6e1 // fadd v1.2d, v23.2d, v1.2d
-	WORD $0xad000460 // stp q0, q1, [x3, #0]
-	ADD R4, R3
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3dc00c40 // ldr q0, [x2, #48]
+	WORD $0x4e60d6e0 // fadd v0.2d, v23.2d, v0.2d
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	ADD R3, R2
+	RET
+
+DATA setTile12x2F64NEONConstants<>+0(SB)/8, $0x7ff8000000000000
+DATA setTile12x2F64NEONConstants<>+8(SB)/8, $0x7ff8000000000000
+GLOBL setTile12x2F64NEONConstants<>(SB), RODATA|NOPTR, $16
+
+TEXT ·setTile12x2F64NEON(SB), NOSPLIT|NOFRAME, $0-48
+	MOVD $setTile12x2F64NEONConstants<>(SB), R21
+	MOVD depth+0(FP), R0
+	MOVD b+24(FP), R1
+	MOVD c+32(FP), R2
+	MOVD stride+40(FP), R3
+	MOVD R2, R4
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	MOVD a+8(FP), R5
+	MOVD aStride+16(FP), R6
+	MOVD R5, R7
+	ADD R6, R5
+	MOVD R5, R8
+	ADD R6, R5
+	MOVD R5, R9
+	ADD R6, R5
+	MOVD R5, R10
+	ADD R6, R5
+	MOVD R5, R11
+	ADD R6, R5
+	MOVD R5, R12
+	ADD R6, R5
+	MOVD R5, R13
+	ADD R6, R5
+	MOVD R5, R14
+	ADD R6, R5
+	MOVD R5, R15
+	ADD R6, R5
+	MOVD R5, R16
+	ADD R6, R5
+	MOVD R5, R17
+	ADD R6, R5
+	MOVD R5, R19
+	ADD R6, R5
+	SUB R7, R5, R20
+	SUBS $8, R0
+	BLT stepsDone
+
+steps:
+	WORD $0xf8b468e0 // prfm pldl1keep, [x7, x20]
+	WORD $0xf8b46900 // prfm pldl1keep, [x8, x20]
+	WORD $0xf8b46920 // prfm pldl1keep, [x9, x20]
+	WORD $0xf8b46940 // prfm pldl1keep, [x10, x20]
+	WORD $0xf8b46960 // prfm pldl1keep, [x11, x20]
+	WORD $0xf8b46980 // prfm pldl1keep, [x12, x20]
+	WORD $0xf8b469a0 // prfm pldl1keep, [x13, x20]
+	WORD $0xf8b469c0 // prfm pldl1keep, [x14, x20]
+	WORD $0xf8b469e0 // prfm pldl1keep, [x15, x20]
+	WORD $0xf8b46a00 // prfm pldl1keep, [x16, x20]
+	WORD $0xf8b46a20 // prfm pldl1keep, [x17, x20]
+	WORD $0xf8b46a60 // prfm pldl1keep, [x19, x20]
+	WORD $0xf9840020 // prfm pldl1keep, [x1, #2048]
+	WORD $0xf9842020 // prfm pldl1keep, [x1, #2112]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1300 // fmla v0.2d, v24.2d, v12.d[0]
+	WORD $0x4fcd1301 // fmla v1.2d, v24.2d, v13.d[0]
+	WORD $0x4fce1302 // fmla v2.2d, v24.2d, v14.d[0]
+	WORD $0x4fcf1303 // fmla v3.2d, v24.2d, v15.d[0]
+	WORD $0x4fd01304 // fmla v4.2d, v24.2d, v16.d[0]
+	WORD $0x4fd11305 // fmla v5.2d, v24.2d, v17.d[0]
+	WORD $0x4fd21306 // fmla v6.2d, v24.2d, v18.d[0]
+	WORD $0x4fd31307 // fmla v7.2d, v24.2d, v19.d[0]
+	WORD $0x4fd41308 // fmla v8.2d, v24.2d, v20.d[0]
+	WORD $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
+	WORD $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
+	WORD $0x4fd7130b // fmla v11.2d, v24.2d, v23.d[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1b00 // fmla v0.2d, v24.2d, v12.d[1]
+	WORD $0x4fcd1b01 // fmla v1.2d, v24.2d, v13.d[1]
+	WORD $0x4fce1b02 // fmla v2.2d, v24.2d, v14.d[1]
+	WORD $0x4fcf1b03 // fmla v3.2d, v24.2d, v15.d[1]
+	WORD $0x4fd01b04 // fmla v4.2d, v24.2d, v16.d[1]
+	WORD $0x4fd11b05 // fmla v5.2d, v24.2d, v17.d[1]
+	WORD $0x4fd21b06 // fmla v6.2d, v24.2d, v18.d[1]
+	WORD $0x4fd31b07 // fmla v7.2d, v24.2d, v19.d[1]
+	WORD $0x4fd41b08 // fmla v8.2d, v24.2d, v20.d[1]
+	WORD $0x4fd51b09 // fmla v9.2d, v24.2d, v21.d[1]
+	WORD $0x4fd61b0a // fmla v10.2d, v24.2d, v22.d[1]
+	WORD $0x4fd71b0b // fmla v11.2d, v24.2d, v23.d[1]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1300 // fmla v0.2d, v24.2d, v12.d[0]
+	WORD $0x4fcd1301 // fmla v1.2d, v24.2d, v13.d[0]
+	WORD $0x4fce1302 // fmla v2.2d, v24.2d, v14.d[0]
+	WORD $0x4fcf1303 // fmla v3.2d, v24.2d, v15.d[0]
+	WORD $0x4fd01304 // fmla v4.2d, v24.2d, v16.d[0]
+	WORD $0x4fd11305 // fmla v5.2d, v24.2d, v17.d[0]
+	WORD $0x4fd21306 // fmla v6.2d, v24.2d, v18.d[0]
+	WORD $0x4fd31307 // fmla v7.2d, v24.2d, v19.d[0]
+	WORD $0x4fd41308 // fmla v8.2d, v24.2d, v20.d[0]
+	WORD $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
+	WORD $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
+	WORD $0x4fd7130b // fmla v11.2d, v24.2d, v23.d[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1b00 // fmla v0.2d, v24.2d, v12.d[1]
+	WORD $0x4fcd1b01 // fmla v1.2d, v24.2d, v13.d[1]
+	WORD $0x4fce1b02 // fmla v2.2d, v24.2d, v14.d[1]
+	WORD $0x4fcf1b03 // fmla v3.2d, v24.2d, v15.d[1]
+	WORD $0x4fd01b04 // fmla v4.2d, v24.2d, v16.d[1]
+	WORD $0x4fd11b05 // fmla v5.2d, v24.2d, v17.d[1]
+	WORD $0x4fd21b06 // fmla v6.2d, v24.2d, v18.d[1]
+	WORD $0x4fd31b07 // fmla v7.2d, v24.2d, v19.d[1]
+	WORD $0x4fd41b08 // fmla v8.2d, v24.2d, v20.d[1]
+	WORD $0x4fd51b09 // fmla v9.2d, v24.2d, v21.d[1]
+	WORD $0x4fd61b0a // fmla v10.2d, v24.2d, v22.d[1]
+	WORD $0x4fd71b0b // fmla v11.2d, v24.2d, v23.d[1]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1300 // fmla v0.2d, v24.2d, v12.d[0]
+	WORD $0x4fcd1301 // fmla v1.2d, v24.2d, v13.d[0]
+	WORD $0x4fce1302 // fmla v2.2d, v24.2d, v14.d[0]
+	WORD $0x4fcf1303 // fmla v3.2d, v24.2d, v15.d[0]
+	WORD $0x4fd01304 // fmla v4.2d, v24.2d, v16.d[0]
+	WORD $0x4fd11305 // fmla v5.2d, v24.2d, v17.d[0]
+	WORD $0x4fd21306 // fmla v6.2d, v24.2d, v18.d[0]
+	WORD $0x4fd31307 // fmla v7.2d, v24.2d, v19.d[0]
+	WORD $0x4fd41308 // fmla v8.2d, v24.2d, v20.d[0]
+	WORD $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
+	WORD $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
+	WORD $0x4fd7130b // fmla v11.2d, v24.2d, v23.d[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1b00 // fmla v0.2d, v24.2d, v12.d[1]
+	WORD $0x4fcd1b01 // fmla v1.2d, v24.2d, v13.d[1]
+	WORD $0x4fce1b02 // fmla v2.2d, v24.2d, v14.d[1]
+	WORD $0x4fcf1b03 // fmla v3.2d, v24.2d, v15.d[1]
+	WORD $0x4fd01b04 // fmla v4.2d, v24.2d, v16.d[1]
+	WORD $0x4fd11b05 // fmla v5.2d, v24.2d, v17.d[1]
+	WORD $0x4fd21b06 // fmla v6.2d, v24.2d, v18.d[1]
+	WORD $0x4fd31b07 // fmla v7.2d, v24.2d, v19.d[1]
+	WORD $0x4fd41b08 // fmla v8.2d, v24.2d, v20.d[1]
+	WORD $0x4fd51b09 // fmla v9.2d, v24.2d, v21.d[1]
+	WORD $0x4fd61b0a // fmla v10.2d, v24.2d, v22.d[1]
+	WORD $0x4fd71b0b // fmla v11.2d, v24.2d, v23.d[1]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1300 // fmla v0.2d, v24.2d, v12.d[0]
+	WORD $0x4fcd1301 // fmla v1.2d, v24.2d, v13.d[0]
+	WORD $0x4fce1302 // fmla v2.2d, v24.2d, v14.d[0]
+	WORD $0x4fcf1303 // fmla v3.2d, v24.2d, v15.d[0]
+	WORD $0x4fd01304 // fmla v4.2d, v24.2d, v16.d[0]
+	WORD $0x4fd11305 // fmla v5.2d, v24.2d, v17.d[0]
+	WORD $0x4fd21306 // fmla v6.2d, v24.2d, v18.d[0]
+	WORD $0x4fd31307 // fmla v7.2d, v24.2d, v19.d[0]
+	WORD $0x4fd41308 // fmla v8.2d, v24.2d, v20.d[0]
+	WORD $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
+	WORD $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
+	WORD $0x4fd7130b // fmla v11.2d, v24.2d, v23.d[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1b00 // fmla v0.2d, v24.2d, v12.d[1]
+	WORD $0x4fcd1b01 // fmla v1.2d, v24.2d, v13.d[1]
+	WORD $0x4fce1b02 // fmla v2.2d, v24.2d, v14.d[1]
+	WORD $0x4fcf1b03 // fmla v3.2d, v24.2d, v15.d[1]
+	WORD $0x4fd01b04 // fmla v4.2d, v24.2d, v16.d[1]
+	WORD $0x4fd11b05 // fmla v5.2d, v24.2d, v17.d[1]
+	WORD $0x4fd21b06 // fmla v6.2d, v24.2d, v18.d[1]
+	WORD $0x4fd31b07 // fmla v7.2d, v24.2d, v19.d[1]
+	WORD $0x4fd41b08 // fmla v8.2d, v24.2d, v20.d[1]
+	WORD $0x4fd51b09 // fmla v9.2d, v24.2d, v21.d[1]
+	WORD $0x4fd61b0a // fmla v10.2d, v24.2d, v22.d[1]
+	WORD $0x4fd71b0b // fmla v11.2d, v24.2d, v23.d[1]
+	SUBS $8, R0
+	BGE steps
+
+stepsDone:
+	ADD $8, R0
+	SUBS $1, R0
+	BLT stepDone
+
+step:
+	WORD $0xfc4084ec // ldr d12, [x7], #8
+	WORD $0xfc40850d // ldr d13, [x8], #8
+	WORD $0xfc40852e // ldr d14, [x9], #8
+	WORD $0xfc40854f // ldr d15, [x10], #8
+	WORD $0xfc408570 // ldr d16, [x11], #8
+	WORD $0xfc408591 // ldr d17, [x12], #8
+	WORD $0xfc4085b2 // ldr d18, [x13], #8
+	WORD $0xfc4085d3 // ldr d19, [x14], #8
+	WORD $0xfc4085f4 // ldr d20, [x15], #8
+	WORD $0xfc408615 // ldr d21, [x16], #8
+	WORD $0xfc408636 // ldr d22, [x17], #8
+	WORD $0xfc408677 // ldr d23, [x19], #8
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1300 // fmla v0.2d, v24.2d, v12.d[0]
+	WORD $0x4fcd1301 // fmla v1.2d, v24.2d, v13.d[0]
+	WORD $0x4fce1302 // fmla v2.2d, v24.2d, v14.d[0]
+	WORD $0x4fcf1303 // fmla v3.2d, v24.2d, v15.d[0]
+	WORD $0x4fd01304 // fmla v4.2d, v24.2d, v16.d[0]
+	WORD $0x4fd11305 // fmla v5.2d, v24.2d, v17.d[0]
+	WORD $0x4fd21306 // fmla v6.2d, v24.2d, v18.d[0]
+	WORD $0x4fd31307 // fmla v7.2d, v24.2d, v19.d[0]
+	WORD $0x4fd41308 // fmla v8.2d, v24.2d, v20.d[0]
+	WORD $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
+	WORD $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
+	WORD $0x4fd7130b // fmla v11.2d, v24.2d, v23.d[0]
+	SUBS $1, R0
+	BGE step
+
+stepDone:
+	ADD $1, R0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x3dc002ad // ldr q13, [x21, #0]
+	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
+	WORD $0x4e60e40e // fcmeq v14.2d, v0.2d, v0.2d
+	WORD $0x6eee1da0 // bif v0.16b, v13.16b, v14.16b
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
+	WORD $0x4e61e420 // fcmeq v0.2d, v1.2d, v1.2d
+	WORD $0x6ee01da1 // bif v1.16b, v13.16b, v0.16b
+	WORD $0x3d800041 // str q1, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
+	WORD $0x4e62e440 // fcmeq v0.2d, v2.2d, v2.2d
+	WORD $0x6ee01da2 // bif v2.16b, v13.16b, v0.16b
+	WORD $0x3d800042 // str q2, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
+	WORD $0x4e63e460 // fcmeq v0.2d, v3.2d, v3.2d
+	WORD $0x6ee01da3 // bif v3.16b, v13.16b, v0.16b
+	WORD $0x3d800043 // str q3, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e64e480 // fcmeq v0.2d, v4.2d, v4.2d
+	WORD $0x6ee01da4 // bif v4.16b, v13.16b, v0.16b
+	WORD $0x3d800044 // str q4, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
+	WORD $0x4e65e4a0 // fcmeq v0.2d, v5.2d, v5.2d
+	WORD $0x6ee01da5 // bif v5.16b, v13.16b, v0.16b
+	WORD $0x3d800045 // str q5, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
+	WORD $0x4e66e4c0 // fcmeq v0.2d, v6.2d, v6.2d
+	WORD $0x6ee01da6 // bif v6.16b, v13.16b, v0.16b
+	WORD $0x3d800046 // str q6, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e6cd4e7 // fadd v7.2d, v7.2d, v12.2d
+	WORD $0x4e67e4e0 // fcmeq v0.2d, v7.2d, v7.2d
+	WORD $0x6ee01da7 // bif v7.16b, v13.16b, v0.16b
+	WORD $0x3d800047 // str q7, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e68e500 // fcmeq v0.2d, v8.2d, v8.2d
+	WORD $0x6ee01da8 // bif v8.16b, v13.16b, v0.16b
+	WORD $0x3d800048 // str q8, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	WORD $0x4e69e520 // fcmeq v0.2d, v9.2d, v9.2d
+	WORD $0x6ee01da9 // bif v9.16b, v13.16b, v0.16b
+	WORD $0x3d800049 // str q9, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
+	WORD $0x4e6ae540 // fcmeq v0.2d, v10.2d, v10.2d
+	WORD $0x6ee01daa // bif v10.16b, v13.16b, v0.16b
+	WORD $0x3d80004a // str q10, [x2, #0]
+	ADD R3, R2
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD $0x4e6be560 // fcmeq v0.2d, v11.2d, v11.2d
+	WORD $0x6ee01dab // bif v11.16b, v13.16b, v0.16b
+	WORD $0x3d80004b // str q11, [x2, #0]
+	ADD R3, R2
+	RET
+
+TEXT ·addTile12x2F64NEON(SB), NOSPLIT|NOFRAME, $0-48
+	MOVD depth+0(FP), R0
+	MOVD b+24(FP), R1
+	MOVD c+32(FP), R2
+	MOVD stride+40(FP), R3
+	MOVD R2, R4
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0xf9800080 // prfm pldl1keep, [x4, #0]
+	ADD R3, R4
+	MOVD a+8(FP), R5
+	MOVD aStride+16(FP), R6
+	MOVD R5, R7
+	ADD R6, R5
+	MOVD R5, R8
+	ADD R6, R5
+	MOVD R5, R9
+	ADD R6, R5
+	MOVD R5, R10
+	ADD R6, R5
+	MOVD R5, R11
+	ADD R6, R5
+	MOVD R5, R12
+	ADD R6, R5
+	MOVD R5, R13
+	ADD R6, R5
+	MOVD R5, R14
+	ADD R6, R5
+	MOVD R5, R15
+	ADD R6, R5
+	MOVD R5, R16
+	ADD R6, R5
+	MOVD R5, R17
+	ADD R6, R5
+	MOVD R5, R19
+	ADD R6, R5
+	SUB R7, R5, R20
+	SUBS $8, R0
+	BLT stepsDone
+
+steps:
+	WORD $0xf8b468e0 // prfm pldl1keep, [x7, x20]
+	WORD $0xf8b46900 // prfm pldl1keep, [x8, x20]
+	WORD $0xf8b46920 // prfm pldl1keep, [x9, x20]
+	WORD $0xf8b46940 // prfm pldl1keep, [x10, x20]
+	WORD $0xf8b46960 // prfm pldl1keep, [x11, x20]
+	WORD $0xf8b46980 // prfm pldl1keep, [x12, x20]
+	WORD $0xf8b469a0 // prfm pldl1keep, [x13, x20]
+	WORD $0xf8b469c0 // prfm pldl1keep, [x14, x20]
+	WORD $0xf8b469e0 // prfm pldl1keep, [x15, x20]
+	WORD $0xf8b46a00 // prfm pldl1keep, [x16, x20]
+	WORD $0xf8b46a20 // prfm pldl1keep, [x17, x20]
+	WORD $0xf8b46a60 // prfm pldl1keep, [x19, x20]
+	WORD $0xf9840020 // prfm pldl1keep, [x1, #2048]
+	WORD $0xf9842020 // prfm pldl1keep, [x1, #2112]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1300 // fmla v0.2d, v24.2d, v12.d[0]
+	WORD $0x4fcd1301 // fmla v1.2d, v24.2d, v13.d[0]
+	WORD $0x4fce1302 // fmla v2.2d, v24.2d, v14.d[0]
+	WORD $0x4fcf1303 // fmla v3.2d, v24.2d, v15.d[0]
+	WORD $0x4fd01304 // fmla v4.2d, v24.2d, v16.d[0]
+	WORD $0x4fd11305 // fmla v5.2d, v24.2d, v17.d[0]
+	WORD $0x4fd21306 // fmla v6.2d, v24.2d, v18.d[0]
+	WORD $0x4fd31307 // fmla v7.2d, v24.2d, v19.d[0]
+	WORD $0x4fd41308 // fmla v8.2d, v24.2d, v20.d[0]
+	WORD $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
+	WORD $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
+	WORD $0x4fd7130b // fmla v11.2d, v24.2d, v23.d[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1b00 // fmla v0.2d, v24.2d, v12.d[1]
+	WORD $0x4fcd1b01 // fmla v1.2d, v24.2d, v13.d[1]
+	WORD $0x4fce1b02 // fmla v2.2d, v24.2d, v14.d[1]
+	WORD $0x4fcf1b03 // fmla v3.2d, v24.2d, v15.d[1]
+	WORD $0x4fd01b04 // fmla v4.2d, v24.2d, v16.d[1]
+	WORD $0x4fd11b05 // fmla v5.2d, v24.2d, v17.d[1]
+	WORD $0x4fd21b06 // fmla v6.2d, v24.2d, v18.d[1]
+	WORD $0x4fd31b07 // fmla v7.2d, v24.2d, v19.d[1]
+	WORD $0x4fd41b08 // fmla v8.2d, v24.2d, v20.d[1]
+	WORD $0x4fd51b09 // fmla v9.2d, v24.2d, v21.d[1]
+	WORD $0x4fd61b0a // fmla v10.2d, v24.2d, v22.d[1]
+	WORD $0x4fd71b0b // fmla v11.2d, v24.2d, v23.d[1]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1300 // fmla v0.2d, v24.2d, v12.d[0]
+	WORD $0x4fcd1301 // fmla v1.2d, v24.2d, v13.d[0]
+	WORD $0x4fce1302 // fmla v2.2d, v24.2d, v14.d[0]
+	WORD $0x4fcf1303 // fmla v3.2d, v24.2d, v15.d[0]
+	WORD $0x4fd01304 // fmla v4.2d, v24.2d, v16.d[0]
+	WORD $0x4fd11305 // fmla v5.2d, v24.2d, v17.d[0]
+	WORD $0x4fd21306 // fmla v6.2d, v24.2d, v18.d[0]
+	WORD $0x4fd31307 // fmla v7.2d, v24.2d, v19.d[0]
+	WORD $0x4fd41308 // fmla v8.2d, v24.2d, v20.d[0]
+	WORD $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
+	WORD $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
+	WORD $0x4fd7130b // fmla v11.2d, v24.2d, v23.d[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1b00 // fmla v0.2d, v24.2d, v12.d[1]
+	WORD $0x4fcd1b01 // fmla v1.2d, v24.2d, v13.d[1]
+	WORD $0x4fce1b02 // fmla v2.2d, v24.2d, v14.d[1]
+	WORD $0x4fcf1b03 // fmla v3.2d, v24.2d, v15.d[1]
+	WORD $0x4fd01b04 // fmla v4.2d, v24.2d, v16.d[1]
+	WORD $0x4fd11b05 // fmla v5.2d, v24.2d, v17.d[1]
+	WORD $0x4fd21b06 // fmla v6.2d, v24.2d, v18.d[1]
+	WORD $0x4fd31b07 // fmla v7.2d, v24.2d, v19.d[1]
+	WORD $0x4fd41b08 // fmla v8.2d, v24.2d, v20.d[1]
+	WORD $0x4fd51b09 // fmla v9.2d, v24.2d, v21.d[1]
+	WORD $0x4fd61b0a // fmla v10.2d, v24.2d, v22.d[1]
+	WORD $0x4fd71b0b // fmla v11.2d, v24.2d, v23.d[1]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1300 // fmla v0.2d, v24.2d, v12.d[0]
+	WORD $0x4fcd1301 // fmla v1.2d, v24.2d, v13.d[0]
+	WORD $0x4fce1302 // fmla v2.2d, v24.2d, v14.d[0]
+	WORD $0x4fcf1303 // fmla v3.2d, v24.2d, v15.d[0]
+	WORD $0x4fd01304 // fmla v4.2d, v24.2d, v16.d[0]
+	WORD $0x4fd11305 // fmla v5.2d, v24.2d, v17.d[0]
+	WORD $0x4fd21306 // fmla v6.2d, v24.2d, v18.d[0]
+	WORD $0x4fd31307 // fmla v7.2d, v24.2d, v19.d[0]
+	WORD $0x4fd41308 // fmla v8.2d, v24.2d, v20.d[0]
+	WORD $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
+	WORD $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
+	WORD $0x4fd7130b // fmla v11.2d, v24.2d, v23.d[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1b00 // fmla v0.2d, v24.2d, v12.d[1]
+	WORD $0x4fcd1b01 // fmla v1.2d, v24.2d, v13.d[1]
+	WORD $0x4fce1b02 // fmla v2.2d, v24.2d, v14.d[1]
+	WORD $0x4fcf1b03 // fmla v3.2d, v24.2d, v15.d[1]
+	WORD $0x4fd01b04 // fmla v4.2d, v24.2d, v16.d[1]
+	WORD $0x4fd11b05 // fmla v5.2d, v24.2d, v17.d[1]
+	WORD $0x4fd21b06 // fmla v6.2d, v24.2d, v18.d[1]
+	WORD $0x4fd31b07 // fmla v7.2d, v24.2d, v19.d[1]
+	WORD $0x4fd41b08 // fmla v8.2d, v24.2d, v20.d[1]
+	WORD $0x4fd51b09 // fmla v9.2d, v24.2d, v21.d[1]
+	WORD $0x4fd61b0a // fmla v10.2d, v24.2d, v22.d[1]
+	WORD $0x4fd71b0b // fmla v11.2d, v24.2d, v23.d[1]
+	WORD $0x3cc104ec // ldr q12, [x7], #16
+	WORD $0x3cc1050d // ldr q13, [x8], #16
+	WORD $0x3cc1052e // ldr q14, [x9], #16
+	WORD $0x3cc1054f // ldr q15, [x10], #16
+	WORD $0x3cc10570 // ldr q16, [x11], #16
+	WORD $0x3cc10591 // ldr q17, [x12], #16
+	WORD $0x3cc105b2 // ldr q18, [x13], #16
+	WORD $0x3cc105d3 // ldr q19, [x14], #16
+	WORD $0x3cc105f4 // ldr q20, [x15], #16
+	WORD $0x3cc10615 // ldr q21, [x16], #16
+	WORD $0x3cc10636 // ldr q22, [x17], #16
+	WORD $0x3cc10677 // ldr q23, [x19], #16
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1300 // fmla v0.2d, v24.2d, v12.d[0]
+	WORD $0x4fcd1301 // fmla v1.2d, v24.2d, v13.d[0]
+	WORD $0x4fce1302 // fmla v2.2d, v24.2d, v14.d[0]
+	WORD $0x4fcf1303 // fmla v3.2d, v24.2d, v15.d[0]
+	WORD $0x4fd01304 // fmla v4.2d, v24.2d, v16.d[0]
+	WORD $0x4fd11305 // fmla v5.2d, v24.2d, v17.d[0]
+	WORD $0x4fd21306 // fmla v6.2d, v24.2d, v18.d[0]
+	WORD $0x4fd31307 // fmla v7.2d, v24.2d, v19.d[0]
+	WORD $0x4fd41308 // fmla v8.2d, v24.2d, v20.d[0]
+	WORD $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
+	WORD $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
+	WORD $0x4fd7130b // fmla v11.2d, v24.2d, v23.d[0]
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1b00 // fmla v0.2d, v24.2d, v12.d[1]
+	WORD $0x4fcd1b01 // fmla v1.2d, v24.2d, v13.d[1]
+	WORD $0x4fce1b02 // fmla v2.2d, v24.2d, v14.d[1]
+	WORD $0x4fcf1b03 // fmla v3.2d, v24.2d, v15.d[1]
+	WORD $0x4fd01b04 // fmla v4.2d, v24.2d, v16.d[1]
+	WORD $0x4fd11b05 // fmla v5.2d, v24.2d, v17.d[1]
+	WORD $0x4fd21b06 // fmla v6.2d, v24.2d, v18.d[1]
+	WORD $0x4fd31b07 // fmla v7.2d, v24.2d, v19.d[1]
+	WORD $0x4fd41b08 // fmla v8.2d, v24.2d, v20.d[1]
+	WORD $0x4fd51b09 // fmla v9.2d, v24.2d, v21.d[1]
+	WORD $0x4fd61b0a // fmla v10.2d, v24.2d, v22.d[1]
+	WORD $0x4fd71b0b // fmla v11.2d, v24.2d, v23.d[1]
+	SUBS $8, R0
+	BGE steps
+
+stepsDone:
+	ADD $8, R0
+	SUBS $1, R0
+	BLT stepDone
+
+step:
+	WORD $0xfc4084ec // ldr d12, [x7], #8
+	WORD $0xfc40850d // ldr d13, [x8], #8
+	WORD $0xfc40852e // ldr d14, [x9], #8
+	WORD $0xfc40854f // ldr d15, [x10], #8
+	WORD $0xfc408570 // ldr d16, [x11], #8
+	WORD $0xfc408591 // ldr d17, [x12], #8
+	WORD $0xfc4085b2 // ldr d18, [x13], #8
+	WORD $0xfc4085d3 // ldr d19, [x14], #8
+	WORD $0xfc4085f4 // ldr d20, [x15], #8
+	WORD $0xfc408615 // ldr d21, [x16], #8
+	WORD $0xfc408636 // ldr d22, [x17], #8
+	WORD $0xfc408677 // ldr d23, [x19], #8
+	WORD $0x3cc10438 // ldr q24, [x1], #16
+	WORD $0x4fcc1300 // fmla v0.2d, v24.2d, v12.d[0]
+	WORD $0x4fcd1301 // fmla v1.2d, v24.2d, v13.d[0]
+	WORD $0x4fce1302 // fmla v2.2d, v24.2d, v14.d[0]
+	WORD $0x4fcf1303 // fmla v3.2d, v24.2d, v15.d[0]
+	WORD $0x4fd01304 // fmla v4.2d, v24.2d, v16.d[0]
+	WORD $0x4fd11305 // fmla v5.2d, v24.2d, v17.d[0]
+	WORD $0x4fd21306 // fmla v6.2d, v24.2d, v18.d[0]
+	WORD $0x4fd31307 // fmla v7.2d, v24.2d, v19.d[0]
+	WORD $0x4fd41308 // fmla v8.2d, v24.2d, v20.d[0]
+	WORD $0x4fd51309 // fmla v9.2d, v24.2d, v21.d[0]
+	WORD $0x4fd6130a // fmla v10.2d, v24.2d, v22.d[0]
+	WORD $0x4fd7130b // fmla v11.2d, v24.2d, v23.d[0]
+	SUBS $1, R0
+	BGE step
+
+stepDone:
+	ADD $1, R0
+	WORD $0x3dc0004c // ldr q12, [x2, #0]
+	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
+	WORD $0x3d80004c // str q12, [x2, #0]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x4e60d460 // fadd v0.2d, v3.2d, v0.2d
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x4e60d480 // fadd v0.2d, v4.2d, v0.2d
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x4e60d4a0 // fadd v0.2d, v5.2d, v0.2d
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x4e60d4c0 // fadd v0.2d, v6.2d, v0.2d
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x4e60d4e0 // fadd v0.2d, v7.2d, v0.2d
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x4e60d500 // fadd v0.2d, v8.2d, v0.2d
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x4e60d520 // fadd v0.2d, v9.2d, v0.2d
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x4e60d540 // fadd v0.2d, v10.2d, v0.2d
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x4e60d560 // fadd v0.2d, v11.2d, v0.2d
+	WORD $0x3d800040 // str q0, [x2, #0]
+	ADD R3, R2
 	RET
 
 TEXT ·dotsF64NEON(SB), NOSPLIT|NOFRAME, $0-64

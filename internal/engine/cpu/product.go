@@ -10,15 +10,23 @@ import (
 // Products is the inner loops of a matrix product in float32 or float64. They give the same bits at every level.
 // Each computes runs: from 0, it adds the products of a line of a and a line of b in order, with fused multiply-adds.
 type Products struct {
-	// Rows and Columns are the shape of a tile. They are 0 at a level that has only Dots.
+	// Tiles is empty at a level that has only Dots.
+	Tiles []Tile
+
+	size int
+	dots func(n, depth int, a *byte, aStep int, b *byte, bStep int, sums *byte, sumStep int)
+}
+
+// Tile is the loops that keep so many rows and columns of runs in registers.
+type Tile struct {
 	Rows, Columns int
+	Instructions  int // that one step of the depth takes
 
 	size     int
 	set, add tileLoop
-	dots     func(n, depth int, a *byte, aStep int, b *byte, bStep int, sums *byte, sumStep int)
 }
 
-type tileLoop func(depth int, a, b, c *byte, stride int)
+type tileLoop func(depth int, a *byte, aStride int, b, c *byte, stride int)
 
 // Products returns the loops for floats of so many bytes.
 func (d *Device) Products(size int) *Products {
@@ -28,27 +36,27 @@ func (d *Device) Products(size int) *Products {
 	return &Products{size: size}
 }
 
-// SetTiles stores a grid of tiles of runs in c, with +0 for any zero and the canonical NaN for any NaN.
-// Each row of a and b is a panel, which holds Rows or Columns numbers for each step of the depth.
-func (p *Products) SetTiles(down, across, depth int, a, b, c Matrix) {
-	p.eachTile(p.set, p.size, down, across, depth, a, b, c)
+// Set stores a grid of tiles of runs in c, with +0 for any zero and the canonical NaN for any NaN.
+// a has Rows rows for each tile down. Each row of b is a panel, which holds Columns numbers for each step of the depth.
+func (t *Tile) Set(down, across, depth int, a, b, c Matrix) {
+	t.each(t.set, t.size, down, across, depth, a, b, c)
 }
 
-// AddTiles is like SetTiles, but adds the runs to sums in float64.
-func (p *Products) AddTiles(down, across, depth int, a, b, sums Matrix) {
-	p.eachTile(p.add, 8, down, across, depth, a, b, sums)
+// Add is like Set, but adds the runs to sums in float64.
+func (t *Tile) Add(down, across, depth int, a, b, sums Matrix) {
+	t.each(t.add, 8, down, across, depth, a, b, sums)
 }
 
-// eachTile keeps a left panel in the L1 cache while the right ones go by. The numbers in c have so many bytes.
-func (p *Products) eachTile(kernel tileLoop, size, down, across, depth int, a, b, c Matrix) {
-	width := p.Columns * size
-	left, right := a.at(down, depth*p.Rows*p.size), b.at(across, depth*p.Columns*p.size)
-	corner := c.at(down*p.Rows, across*width)
+// each keeps some left rows in the L1 cache while the right panels go by. The numbers in c have so many bytes.
+func (t *Tile) each(kernel tileLoop, size, down, across, depth int, a, b, c Matrix) {
+	width := t.Columns * size
+	left, right := a.at(down*t.Rows, depth*t.size), b.at(across, depth*t.Columns*t.size)
+	corner := c.at(down*t.Rows, across*width)
 	after := func(start *byte, bytes int) *byte { return (*byte)(unsafe.Add(unsafe.Pointer(start), bytes)) }
 	for i := range down {
-		panel, row := after(left, i*a.Stride), after(corner, i*p.Rows*c.Stride)
+		rows, results := after(left, i*t.Rows*a.Stride), after(corner, i*t.Rows*c.Stride)
 		for j := range across {
-			kernel(depth, panel, after(right, j*b.Stride), after(row, j*width), c.Stride)
+			kernel(depth, rows, a.Stride, after(right, j*b.Stride), after(results, j*width), c.Stride)
 		}
 	}
 }

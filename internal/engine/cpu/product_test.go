@@ -39,15 +39,13 @@ func TestARunOfFloat32RoundsEachStepOnce(t *testing.T) {
 
 func TestATileHasOneZeroAndOneNaN(t *testing.T) {
 	for _, level := range cpu.Levels() {
-		p := cpu.New(level).Products(4)
-		if p.Rows == 0 {
-			continue
-		}
-		a, b, c := make([]float32, p.Rows), make([]float32, p.Columns), make([]byte, 4*p.Rows*p.Columns)
-		a[0], b[0], b[1], b[2] = -1e-30, 1e-30, math.Float32frombits(0xffc00001), 0
-		p.SetTiles(1, 1, 1, cpu.Matrix{Data: float32Bytes(a...)}, cpu.Matrix{Data: float32Bytes(b...)}, cpu.Matrix{Data: c, Stride: 4 * p.Columns})
-		if got := tensor.Elements[uint32](c); got[0] != 0 || got[1] != 0x7fc00000 || got[2] != 0 {
-			t.Errorf("%s: got %x", level, got[:3])
+		for _, p := range cpu.New(level).Products(4).Tiles {
+			a, b, c := make([]float32, p.Rows), make([]float32, p.Columns), make([]byte, 4*p.Rows*p.Columns)
+			a[0], b[0], b[1], b[2] = -1e-30, 1e-30, math.Float32frombits(0xffc00001), 0
+			p.Set(1, 1, 1, cpu.Matrix{Data: float32Bytes(a...), Stride: 4}, cpu.Matrix{Data: float32Bytes(b...)}, cpu.Matrix{Data: c, Stride: 4 * p.Columns})
+			if got := tensor.Elements[uint32](c); got[0] != 0 || got[1] != 0x7fc00000 || got[2] != 0 {
+				t.Errorf("%s: got %x", level, got[:3])
+			}
 		}
 	}
 }

@@ -38,6 +38,7 @@ var portable = map[Primitive]Loop{
 	{LtU, I32, I32}: lt[uint32, int32], {LtU, I64, I64}: lt[uint64, int64],
 	{Le, F32, I32}: le[float32, int32], {Le, F64, I64}: le[float64, int64],
 	{Select, I32, I32}: choose[uint32], {Select, I64, I64}: choose[uint64],
+	{AtMost, F64, F64}: atMost, {AtLeast, F64, F64}: atLeast,
 
 	{Extend, I8, I32}: cast[int8, int32], {Extend, I16, I32}: cast[int16, int32], {Extend, I32, I64}: cast[int32, int64],
 	{ExtendU, I8, I32}: cast[uint8, int32], {ExtendU, I16, I32}: cast[uint16, int32], {ExtendU, I32, I64}: cast[uint32, int64],
@@ -190,6 +191,24 @@ func le[T number, M integer](n int, dst, a, b, _ pointer) {
 
 func choose[T integer](n int, dst, a, b, c pointer) {
 	map3(n, dst, a, b, c, func(set, x, y T) T { return x&set | y&^set })
+}
+
+func atMost(n int, dst, a, b, _ pointer) {
+	map2(n, dst, a, b, func(x, limit float64) float64 {
+		if limit < x {
+			return limit
+		}
+		return x
+	})
+}
+
+func atLeast(n int, dst, a, b, _ pointer) {
+	map2(n, dst, a, b, func(x, limit float64) float64 {
+		if x < limit {
+			return limit
+		}
+		return x
+	})
 }
 
 func cast[From, To number](n int, dst, a, _, _ pointer) {

@@ -88,6 +88,8 @@ const (
 	LtU        Op = "ltu"
 	Le         Op = "le"
 	Select     Op = "select"
+	AtMost     Op = "atmost"
+	AtLeast    Op = "atleast"
 	Extend     Op = "extend"
 	ExtendU    Op = "extendu"
 	Narrow     Op = "narrow"

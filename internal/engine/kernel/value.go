@@ -163,6 +163,12 @@ func (x Value) IsInf() Value { return x.Abs().Eq(x.Float(math.Inf(1))) }
 // IsFinite returns a mask that is set where the float x is neither infinite nor a NaN.
 func (x Value) IsFinite() Value { return x.Abs().Lt(x.Float(math.Inf(1))) }
 
+// AtMost returns limit where the F64 x is above it, and x elsewhere, so a NaN is passed on.
+func (x Value) AtMost(limit Value) Value { return x.same(AtMost, limit) }
+
+// AtLeast returns limit where the F64 x is below it, and x elsewhere, so a NaN is passed on.
+func (x Value) AtLeast(limit Value) Value { return x.same(AtLeast, limit) }
+
 // Select returns a where the mask x is set and b elsewhere.
 func (x Value) Select(a, b Value) Value {
 	if word, constant := x.Constant(); constant {

@@ -52,13 +52,22 @@ type memory struct {
 
 // Resident returns the bytes of a view if they lie in memory as a device reads them, and otherwise nil.
 func (t *Tensor) Resident(view tensor.Layout) []byte {
-	extent, _ := t.Storage.(Extent)
-	m, ok := extent.reader.(*memory)
-	if !ok || t.BigEndian || !view.Contiguous() {
+	data := t.inMemory()
+	if data == nil || !view.Contiguous() {
 		return nil
 	}
 	size := int64(t.DType.Size())
-	return m.data[extent.start+view.Offset*size:][:view.Shape.Count()*size]
+	return data[view.Offset*size:][:view.Shape.Count()*size]
+}
+
+// inMemory returns the bytes of the storage if they are little-endian and in memory, and otherwise nil.
+func (t *Tensor) inMemory() []byte {
+	extent, _ := t.Storage.(Extent)
+	m, ok := extent.reader.(*memory)
+	if !ok || t.BigEndian {
+		return nil
+	}
+	return m.data[extent.start:][:extent.Size]
 }
 
 // Slice returns size bytes from start on, which are valid for as long as e is.

@@ -41,6 +41,13 @@ func (r *Reader) ReadRun(t *Tensor, view tensor.Layout, start int64, dst []byte)
 // to must be a slice of a dense C-order layout, with view's shape.
 func (r *Reader) Read(t *Tensor, view tensor.Layout, dst []byte, to tensor.Layout) error {
 	size := int64(t.DType.Size())
+	copied, err := t.InPlace(view, func(data []byte) error {
+		r.copier.Copy(int(size), dst, to, data, view)
+		return nil
+	})
+	if copied {
+		return err
+	}
 	if p := pack(view, size); p.run == view.RunLength() && p.run <= to.RunLength() && view.Shape.Count() == view.Distinct().Shape.Count() {
 		p.layout = to // the runs need no rearranging
 		return readRuns(t, view, p, dst, p.between, view.Offset, to.Offset)

@@ -2,6 +2,7 @@ package strided
 
 import (
 	"slices"
+	"unsafe"
 
 	"tensorctl/internal/tensor"
 )
@@ -11,6 +12,9 @@ const shortAxis = 16
 
 // byElements works for any axes, on any processor.
 func byElements(size int, axes []axis) (outer []axis, _ mover) {
+	if outer, move := byShortRuns(size, axes); move != nil {
+		return outer, move
+	}
 	axes = slices.Clone(axes)
 	// In a transposition, the source's fastest axis goes next to the
 	// destination's, so that each cache line is used up while it is loaded.
@@ -33,6 +37,37 @@ func byElements(size int, axes []axis) (outer []axis, _ mover) {
 		return outer, copyLines[uint64](size, lines, line)
 	}
 	return outer, copyLines[[2]uint64](size, lines, line)
+}
+
+// byShortRuns moves runs of one or four cache lines, as in the panels of a matrix product, with no call for each.
+func byShortRuns(size int, axes []axis) (outer []axis, _ mover) {
+	last := len(axes) - 1
+	run := axes[last]
+	if run.dst != size || run.src != size {
+		return nil, nil
+	}
+	// The source is read in order, since it is the less likely to be in the cache.
+	outer = slices.Clone(axes[:last])
+	if next := fastestIn(run.n*size, outer); next >= 0 {
+		outer[next], outer[last-1] = outer[last-1], outer[next]
+	}
+	switch run.n * size {
+	case 64:
+		return outer[:last-1], copyRuns[[64]byte](outer[last-1])
+	case 256:
+		return outer[:last-1], copyRuns[[256]byte](outer[last-1])
+	}
+	return nil, nil
+}
+
+func copyRuns[Run [64]byte | [256]byte](runs axis) mover {
+	return func(dst, src []byte, first int) {
+		var run Run
+		for i := range runs.n {
+			to, from := dst[i*runs.dst:][:len(run)], src[first+i*runs.src:][:len(run)]
+			*(*Run)(unsafe.Pointer(&to[0])) = *(*Run)(unsafe.Pointer(&from[0]))
+		}
+	}
 }
 
 func copyLines[T tensor.Element](size int, lines, line axis) mover {

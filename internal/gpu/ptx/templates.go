@@ -27,6 +27,8 @@ var (
 		kernel.Eq:        mask("eq.f"),
 		kernel.Lt:        mask("lt.f"),
 		kernel.Le:        mask("le.f"),
+		kernel.AtMost:    "setp.lt.f# %p, $b, $a; selp.b# $d, $b, $a, %p",
+		kernel.AtLeast:   "setp.lt.f# %p, $a, $b; selp.b# $d, $b, $a, %p",
 		kernel.ToInt:     "cvt.rzi.s~.f# $d, $a",
 		kernel.ToHalf:    "cvt.rn.f16.f32 %h, $a; cvt.u32.u16 $d, %h",
 

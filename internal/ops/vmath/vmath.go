@@ -69,15 +69,9 @@ func nanWhere(mask, x kernel.Value) kernel.Value { return x.Or(mask) }
 // negateWhere flips the sign of x where the top bit of sign is set.
 func negateWhere(sign, x kernel.Value) kernel.Value { return x.Xor(sign.And(sign.SignBit())) }
 
-// atMost and atLeast limit x, and pass a NaN on.
+func atMost(x kernel.Value, limit float64) kernel.Value { return x.AtMost(x.Float(limit)) }
 
-func atMost(x kernel.Value, limit float64) kernel.Value {
-	return x.Gt(x.Float(limit)).Select(x.Float(limit), x)
-}
-
-func atLeast(x kernel.Value, limit float64) kernel.Value {
-	return x.Lt(x.Float(limit)).Select(x.Float(limit), x)
-}
+func atLeast(x kernel.Value, limit float64) kernel.Value { return x.AtLeast(x.Float(limit)) }
 
 // lowBits returns, as an I64, something whose low bits are the whole number n.
 func lowBits(n kernel.Value) kernel.Value { return n.Add(n.Float(shifter)).Bits() }

@@ -44,6 +44,7 @@ var emitters = map[string]emitter{
 	"ltu_i32": swapped(CMHI), "ltu_i64": swapped(CMHI),
 	"le_f32": swapped(FCMGE), "le_f64": swapped(FCMGE),
 	"select_i32": choose, "select_i64": choose,
+	"atmost_f64": limit(binary(FCMGT)), "atleast_f64": limit(swapped(FCMGT)),
 
 	"extend_i8_i32": resize(SXTL), "extend_i16_i32": resize(SXTL), "extend_i32_i64": resize(SXTL),
 	"extendu_i8_i32": resize(UXTL), "extendu_i16_i32": resize(UXTL), "extendu_i32_i64": resize(UXTL),
@@ -79,6 +80,13 @@ func choose(s site, mask, x, y value) []V {
 		return []V{s.Into(s.own(x), BIF, 1, s.read(y), s.read(mask))}
 	}
 	return []V{s.Into(s.own(mask), BSL, 1, s.read(x), s.read(y))}
+}
+
+// limit takes y where a comparison finds x beyond it. FMIN and FMAX would treat the zeros and a NaN limit otherwise.
+func limit(beyond emitter) emitter {
+	return func(s site, x, y, z value) []V {
+		return []V{s.Into(beyond(s, x, y, z)[0], BSL, 1, s.read(y), s.read(x))}
+	}
 }
 
 // shift has one instruction for a constant count, and one for a vector of them.

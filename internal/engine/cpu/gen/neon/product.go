@@ -17,8 +17,8 @@ type tile struct {
 // writeTile generates the loop over the depth, and then puts the accumulators into c.
 func writeTile(function plan.Function, planned plan.Tile) {
 	t := tile{Func: begin(function), Tile: planned}
-	depth, a, b, c, stride := t.Param("depth"), t.Param("a"), t.Param("b"), t.Param("c"), t.Param("stride")
-	aBytes, bBytes := t.Rows*t.Size, t.Columns*t.Size
+	depth, b, c, stride := t.Param("depth"), t.Param("b"), t.Param("c"), t.Param("stride")
+	bBytes := t.Columns * t.Size
 	row := t.Computed("MOVD", c)
 	for range t.Rows {
 		t.runs = append(t.runs, zeros(t.Func, t.Vectors))
@@ -26,14 +26,19 @@ func writeTile(function plan.Function, planned plan.Tile) {
 		t.Scalar("ADD", stride, row)
 	}
 
+	a, aStride := t.Param("a"), t.Param("aStride")
+	rows := linesAt(t.Func, a, aStride, t.Rows)
+	below := t.Computed("SUB", rows[0], a)
 	countDown(t.Func, "steps", depth, t.Unroll, func() {
-		prefetch(t.Func, a, 2*t.LookAhead*aBytes, t.Unroll*aBytes)
+		for _, row := range rows {
+			t.Prefetch(row.Plus(below))
+		}
 		prefetch(t.Func, b, t.LookAhead*bBytes, t.Unroll*bBytes)
-		for range t.Unroll {
-			t.step(a, b)
+		for range t.Unroll * t.Size / VectorBytes {
+			t.steps(rows, b, VectorBytes/t.Size)
 		}
 	})
-	countDown(t.Func, "step", depth, 1, func() { t.step(a, b) })
+	countDown(t.Func, "step", depth, 1, func() { t.steps(rows, b, 1) })
 	if t.Adds {
 		t.addToSums(c, stride)
 	} else {
@@ -41,13 +46,18 @@ func writeTile(function plan.Function, planned plan.Tile) {
 	}
 }
 
-// step adds the outer product of the next column of a and the next row of b to the accumulators.
-func (t tile) step(a, b R) {
-	perVector := VectorBytes / t.Size
-	row, column := t.Load(b.Next(), VectorBytes, t.Vectors), t.Load(a.Next(), VectorBytes, t.Rows/perVector)
-	for i, vectors := range t.runs {
-		for v, run := range vectors {
-			t.FMLAByElement(run, t.Size, row[v], column[i/perVector], i%perVector)
+// steps adds the products of the next n numbers of each left row, which fit a vector, and the next n rows of b to the accumulators.
+func (t tile) steps(rows []R, b R, n int) {
+	var factors []V
+	for _, row := range rows {
+		factors = append(factors, t.Load(row.Next(), n*t.Size, 1)...)
+	}
+	for k := range n {
+		for v := range t.Vectors {
+			right := t.Load(b.Next(), VectorBytes, 1)[0]
+			for i, vectors := range t.runs {
+				t.FMLAByElement(vectors[v], t.Size, right, factors[i], k)
+			}
 		}
 	}
 }
@@ -68,19 +78,18 @@ func (t tile) setResults(c, stride R) {
 // addToSums adds the accumulators to rows of float64.
 func (t tile) addToSums(c, stride R) {
 	for _, vectors := range t.runs {
-		var runs []V
-		for _, run := range vectors {
+		for v, run := range vectors {
+			runs := []V{run}
 			if t.Size == 4 {
-				runs = append(runs, widened(t.Func, run)...)
-			} else {
-				runs = append(runs, run)
+				runs = widened(t.Func, run)
 			}
+			place := c.At(v * len(runs) * VectorBytes)
+			sums := t.Load(place, VectorBytes, len(runs))
+			for i, sum := range sums {
+				t.Into(sum, FADD, 8, runs[i], sum)
+			}
+			t.Store(place, VectorBytes, sums...)
 		}
-		sums := t.Load(c.At(0), VectorBytes, len(runs))
-		for i, sum := range sums {
-			t.Into(sum, FADD, 8, runs[i], sum)
-		}
-		t.Store(c.At(0), VectorBytes, sums...)
 		t.Scalar("ADD", stride, c)
 	}
 }

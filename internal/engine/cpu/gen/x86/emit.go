@@ -28,6 +28,8 @@ var sharedEmitters = map[string]emitter{
 	"div_f32": binary(VDIVPS), "div_f64": binary(VDIVPD),
 	"sqrt_f32": unary(VSQRTPS), "sqrt_f64": unary(VSQRTPD),
 	"fma_f64": fma,
+	// For a NaN, or two zeros, these two instructions give their second source.
+	"atmost_f64": swapped(VMINPD), "atleast_f64": swapped(VMAXPD),
 
 	"shl_i32": binary(VPSLLVD), "shl_i64": binary(VPSLLVQ),
 	"shr_i32":  binary(VPSRAVD),

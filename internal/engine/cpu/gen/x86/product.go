@@ -51,7 +51,7 @@ func (t *target) writeTile(f plan.Function, planned plan.Tile) {
 // write generates the loop over the depth, and then puts the accumulators into c.
 func (t tile) write() {
 	depth, stride := Load(Param("depth"), GP64()), Load(Param("stride"), GP64())
-	a, b, c := pointerParam("a"), pointerParam("b"), pointerParam("c")
+	b, c := pointerParam("b"), pointerParam("c")
 	row := operand.Mem{Base: GP64()}
 	MOVQ(c.Base, row.Base)
 	for range t.Rows {
@@ -66,15 +66,18 @@ func (t tile) write() {
 		ADDQ(stride, row.Base)
 	}
 
+	rows, nextRows := t.leftRows()
 	for _, steps := range []int{t.Unroll, 1} {
 		countDown(fmt.Sprint("steps", steps), depth, steps, func() {
 			for k := range steps {
-				t.step(a.Offset(k*t.Rows*t.Size), b.Offset(k*t.Columns*t.Size))
+				t.step(rows, k*t.Size, b.Offset(k*t.Columns*t.Size))
+				for _, next := range nextRows[k*t.Rows/t.Unroll : (k+1)*t.Rows/t.Unroll] {
+					PREFETCHT1(next)
+				}
 			}
-			for at := 0; at < steps*t.Rows*t.Size; at += plan.CacheLine {
-				PREFETCHT0(a.Offset(at + 2*t.LookAhead*t.Rows*t.Size))
+			for i := 0; i < t.Rows; i += rowsPerBase {
+				ADDQ(operand.U8(steps*t.Size), rows[i].Base)
 			}
-			ADDQ(operand.U32(steps*t.Rows*t.Size), a.Base)
 			ADDQ(operand.U32(steps*t.Columns*t.Size), b.Base)
 		})
 	}
@@ -85,6 +88,29 @@ func (t tile) write() {
 	}
 	VZEROUPPER()
 	RET()
+}
+
+// rowsPerBase is how many rows one register can address, with the stride as an index.
+const rowsPerBase = 3
+
+// leftRows returns the starts of the left operand's rows, and of those of the tile below.
+func (t tile) leftRows() (rows, nextRows []operand.Mem) {
+	stride, first := Load(Param("aStride"), GP64()), pointerParam("a")
+	var below [rowsPerBase]reg.Register
+	for i := range below {
+		below[i] = GP64()
+		IMUL3Q(operand.U8(t.Rows+i), stride, below[i])
+	}
+	for i := 0; i < t.Rows; i += rowsPerBase {
+		base := operand.Mem{Base: GP64()}
+		IMUL3Q(operand.U8(i), stride, base.Base)
+		ADDQ(first.Base, base.Base)
+		rows = append(rows, base, base.Idx(stride, 1), base.Idx(stride, 2))
+		for _, offset := range below {
+			nextRows = append(nextRows, base.Idx(offset, 1))
+		}
+	}
+	return rows, nextRows
 }
 
 // countDown generates a loop that takes so many from a counter for as long as it has them.
@@ -99,8 +125,8 @@ func countDown(label string, counter reg.Register, each int, body func()) {
 	Label(label + "Done")
 }
 
-// step adds the outer product of a column of a and a row of b to the accumulators.
-func (t tile) step(a, b operand.Mem) {
+// step adds the outer product of a column, which is at an offset in the left rows, and a row of b to the accumulators.
+func (t tile) step(rows []operand.Mem, offset int, b operand.Mem) {
 	var row []reg.VecVirtual
 	for v := range t.Vectors {
 		row = append(row, t.vector())
@@ -111,7 +137,7 @@ func (t tile) step(a, b operand.Mem) {
 	}
 	for i, vectors := range t.runs {
 		factor := t.vector()
-		t.broadcast(a.Offset(i*t.Size), factor)
+		t.broadcast(rows[i].Offset(offset), factor)
 		for v, run := range vectors {
 			t.fma(row[v], factor, run)
 		}
@@ -176,6 +202,12 @@ func (t tile) widened(v reg.VecVirtual) []reg.VecVirtual {
 	return []reg.VecVirtual{v, upper}
 }
 
+const (
+	dotUnroll = 8
+	// dotsAhead is how many numbers ahead a line is prefetched. In one long line, those are the next runs to be taken.
+	dotsAhead = 1024
+)
+
 func writeDots(f plan.Function, size int) {
 	begin(f)
 	p := precisions[size]
@@ -191,17 +223,26 @@ func writeDots(f plan.Function, size int) {
 				VXORPS(runs[i], runs[i], runs[i])
 			}
 			x, y := linesAt(a, aStep, lines), linesAt(b, bStep, lines)
-			countDown(label+"Step", Load(Param("depth"), GP64()), 1, func() {
-				for i, run := range runs {
-					factor := XMM()
-					p.loadOne(x[i], factor)
-					p.fmaOfOne(y[i], factor, run)
-				}
-				for i := 0; i < lines; i += 2 {
-					ADDQ(operand.U8(size), x[i].Base)
-					ADDQ(operand.U8(size), y[i].Base)
-				}
-			})
+			depth := Load(Param("depth"), GP64())
+			for _, steps := range []int{dotUnroll, 1} {
+				countDown(fmt.Sprint(label, "Steps", steps), depth, steps, func() {
+					for k := range steps {
+						for i, run := range runs {
+							factor := XMM()
+							p.loadOne(x[i].Offset(k*size), factor)
+							p.fmaOfOne(y[i].Offset(k*size), factor, run)
+						}
+					}
+					for i := 0; steps > 1 && i < lines; i++ {
+						PREFETCHT0(x[i].Offset(dotsAhead * size))
+						PREFETCHT0(y[i].Offset(dotsAhead * size))
+					}
+					for i := 0; i < lines; i += 2 {
+						ADDQ(operand.U8(steps*size), x[i].Base)
+						ADDQ(operand.U8(steps*size), y[i].Base)
+					}
+				})
+			}
 			sumStep := Load(Param("sumStep"), GP64())
 			for _, run := range runs {
 				if size == 4 {

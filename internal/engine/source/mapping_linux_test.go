@@ -1,0 +1,48 @@
+package source_test
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"tensorctl/internal/engine/source"
+	"tensorctl/internal/tensor"
+)
+
+// witness is a Verifier that notes what it is shown.
+type witness struct {
+	data   []byte
+	offset int64
+}
+
+func (w *witness) Saw(data []byte, offset int64) { w.data, w.offset = bytes.Clone(data), offset }
+func (*witness) Verify() error                   { return nil }
+
+func TestAVerifierSeesAMappedRunAtItsOffset(t *testing.T) {
+	const memberStart, tensorStart, skipped, first, size = 5001, 300, 2000, 77, 4
+	data := make([]byte, 3<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	path := filepath.Join(t.TempDir(), "archive")
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	info, _ := file.Stat()
+	handle := source.NewHandle(path, file, info)
+	defer handle.Close()
+
+	var seen witness
+	stored := source.Tensor{DType: tensor.Float32, Storage: handle.Extent("archive").From(memberStart).VerifiedBy(&seen).From(tensorStart)}
+	mapping := stored.Map(tensor.Layout{Offset: skipped}.Reshaped(tensor.Shape{600_000}), 1000)
+	defer mapping.Close() //nolint:errcheck // nothing changes the file
+	mapping.ReadRun(new(source.Reader), first, make([]byte, 1000))
+	const offset = tensorStart + (skipped+first)*size
+	if seen.offset != offset || !bytes.Equal(seen.data, data[memberStart+offset:][:1000]) {
+		t.Errorf("it saw %d bytes at %d, and should have seen 1000 at %d", len(seen.data), seen.offset, offset)
+	}
+}
