@@ -36,25 +36,42 @@ var Processors = sync.OnceValue(func() int { return runtime.GOMAXPROCS(0) })
 // processor to another thread during each write, which costs a tenth of the time.
 var addIdleProcessor = sync.OnceFunc(func() { runtime.GOMAXPROCS(Processors() + 1) })
 
-// parallel runs n tasks on the workers, of which the calling goroutine is the first.
+// Parallel starts n tasks in order on so many workers, of which the calling goroutine is the first.
+// After a failure it starts no more, and of several failures it returns the earliest.
+func Parallel(workers int, n int64, do func(worker int, task int64) error) error {
+	return schedule(workers, n, func(worker int, t task) {
+		if err := do(worker, t.index); err != nil {
+			t.fail(err)
+		}
+	})
+}
+
+// parallel is Parallel for a job's workers, whose tasks may have commits.
 func (r *run) parallel(n int64, do func(*worker, task) error) error {
+	return schedule(len(r.workers), n, func(worker int, t task) {
+		w := &r.workers[worker]
+		if err := do(w, t); err != nil {
+			t.fail(err)
+		}
+		// Wait for a free buffer before claiming a tile: commits are ordered, so blocking later would stall every worker.
+		w.awaitFreeOutputs(r.hints.NonBlocking)
+	})
+}
+
+func schedule(workers int, n int64, do func(worker int, t task)) error {
 	s := &scheduler{end: n, commits: map[int64]func() error{}}
 	s.changed.L = &s.mu
-	work := func(w *worker) {
+	work := func(worker int) {
 		for t, ok := s.claim(); ok; t, ok = s.claim() {
-			if err := do(w, t); err != nil {
-				t.fail(err)
-			}
-			// Wait for a free buffer before claiming a tile: commits are ordered, so blocking later would stall every worker.
-			w.awaitFreeOutputs(r.hints.NonBlocking)
+			do(worker, t)
 		}
 	}
 	var others sync.WaitGroup
-	for i := int64(1); i < min(n, int64(len(r.workers))); i++ {
+	for worker := 1; int64(worker) < min(n, int64(workers)); worker++ {
 		addIdleProcessor()
-		others.Go(func() { work(&r.workers[i]) })
+		others.Go(func() { work(worker) })
 	}
-	work(&r.workers[0])
+	work(0)
 	others.Wait()
 	return s.err
 }

@@ -9,7 +9,6 @@ import (
 	"tensorctl/internal/engine/source"
 	"tensorctl/internal/format"
 	"tensorctl/internal/format/dataset"
-	"tensorctl/internal/tensor"
 )
 
 // A small task has too few tiles to keep all threads busy. So if the output takes writes in any order, workers first
@@ -86,21 +85,12 @@ func (w *writer) runSideBySide(tasks []*task) (err error) {
 			return err
 		}
 	}
-	started := 0
-	start := func() func(tensor.Box, []byte) error {
-		if started == len(w.workerGraphs) {
-			w.workerGraphs = append(w.workerGraphs, array.New(shareOf(w.Graph.Config, w.workers())))
-		}
-		g := w.workerGraphs[started]
-		started++
-		return func(box tensor.Box, _ []byte) error { return w.runAlone(g, tasks[box.Start[0]], opened[box.Start[0]]) }
+	for len(w.workerGraphs) < w.workers() {
+		w.workerGraphs = append(w.workerGraphs, array.New(shareOf(w.Graph.Config, w.workers())))
 	}
-	// The tasks write their own results, so the engine's output is a byte for each, which nothing reads.
-	e := w.Graph.Engine
-	e.Threads, e.Progress = w.workers(), new(engine.Progress)
-	grid := tensor.Runs(tensor.Shape{int64(len(tasks))}, 1)
-	return e.RunBatches(engine.Batches{DType: tensor.Uint8, Grid: grid, Start: start, Finish: engine.FinishLater},
-		engine.IntoMemory(make([]byte, len(tasks)), tensor.Uint8))
+	return engine.Parallel(w.workers(), int64(len(tasks)), func(worker int, i int64) error {
+		return w.runAlone(w.workerGraphs[worker], tasks[i], opened[i])
+	})
 }
 
 // shareOf returns the threads and the memory of one of several workers. They all use the same store.

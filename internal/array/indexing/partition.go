@@ -2,7 +2,6 @@ package indexing
 
 import (
 	"math/bits"
-	"sync"
 
 	"tensorctl/internal/engine"
 	"tensorctl/internal/engine/source"
@@ -62,30 +61,12 @@ func (p *partition) free() {
 }
 
 // parallel runs n tasks, each of which counts for some bytes of progress. Of several failures it returns the earliest.
-func (p *partition) parallel(n, bytes int64, do func(s *scratch, task int64) error) (err error) {
+func (p *partition) parallel(n, bytes int64, do func(s *scratch, task int64) error) error {
 	p.engine.Progress.Total.Add(n * bytes)
-	var mu sync.Mutex
-	next, end := int64(0), n
-	var workers sync.WaitGroup
-	for i := range p.workers {
-		workers.Go(func() {
-			mu.Lock()
-			defer mu.Unlock()
-			for next < end {
-				task := next
-				next++
-				mu.Unlock()
-				failure := do(&p.workers[i], task)
-				p.engine.Progress.Done.Add(bytes)
-				mu.Lock()
-				if failure != nil && task < end {
-					end, err = task, failure
-				}
-			}
-		})
-	}
-	workers.Wait()
-	return err
+	return engine.Parallel(len(p.workers), n, func(worker int, task int64) error {
+		defer p.engine.Progress.Done.Add(bytes)
+		return do(&p.workers[worker], task)
+	})
 }
 
 // eachChunk calls do for the chunk that begins at each start, with its rows, the place of each in

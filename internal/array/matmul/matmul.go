@@ -10,8 +10,6 @@ package matmul
 
 import (
 	"cmp"
-	"sync"
-	"sync/atomic"
 
 	"tensorctl/internal/convert"
 	"tensorctl/internal/engine"
@@ -151,24 +149,8 @@ func (p *product) computeBlock(block, band box) error {
 	return nil
 }
 
-// parallel runs n jobs on the workers, of which the calling goroutine is the first. A failure stops them all.
 func (p *product) parallel(n int64, do func(w *worker, i int64) error) error {
-	var next atomic.Int64
-	errs := make([]error, min(n, int64(len(p.workers))))
-	work := func(index int) {
-		for i := next.Add(1) - 1; i < n; i = next.Add(1) - 1 {
-			if errs[index] = do(&p.workers[index], i); errs[index] != nil {
-				next.Store(n)
-			}
-		}
-	}
-	var others sync.WaitGroup
-	for index := 1; index < len(errs); index++ {
-		others.Go(func() { work(index) })
-	}
-	work(0)
-	others.Wait()
-	return cmp.Or(errs...)
+	return engine.Parallel(len(p.workers), n, func(worker int, i int64) error { return do(&p.workers[worker], i) })
 }
 
 // alone is parallel on one worker.

@@ -80,7 +80,7 @@ func (s *sorting[K, R]) newMerger(block *source.Block, start, end, length int64,
 
 // next returns the next records in order, or none at the end. They are valid until it is called again.
 func (m *merger[K, R]) next() ([]R, error) {
-	err := parallel(len(m.sorters), len(m.runs), func(_, i int) error { return m.runs[i].refill(m.block) })
+	err := engine.Parallel(len(m.sorters), int64(len(m.runs)), func(_ int, i int64) error { return m.runs[i].refill(m.block) })
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (m *merger[K, R]) next() ([]R, error) {
 	m.cut(rest)
 	m.given += int64(len(out))
 	m.progress.Done.Add(int64(len(out)) * sizeOf[K, R]())
-	return out, parallel(len(m.sorters), len(m.pieces), func(worker, i int) error {
+	return out, engine.Parallel(len(m.sorters), int64(len(m.pieces)), func(worker int, i int64) error {
 		m.pieces[i].merge(&m.sorters[worker])
 		return nil
 	})

@@ -6,9 +6,6 @@
 package sort
 
 import (
-	"cmp"
-	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"tensorctl/internal/engine"
@@ -81,22 +78,6 @@ func countUpTo[K key, R record[K]](records []R, limit uint64) int {
 		return len(records)
 	}
 	return countBelow[K](records, limit+1)
-}
-
-// parallel runs tasks on some workers. It returns an error if any task does.
-func parallel(workers, tasks int, do func(worker, task int) error) error {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	failures := make([]error, workers)
-	for worker := range min(workers, tasks) {
-		group.Go(func() {
-			for task := int(next.Add(1) - 1); task < tasks && failures[worker] == nil; task = int(next.Add(1) - 1) {
-				failures[worker] = do(worker, task)
-			}
-		})
-	}
-	group.Wait()
-	return cmp.Or(failures...)
 }
 
 func ceilDiv(a, b int64) int64 { return (a-1)/b + 1 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"tensorctl/internal/engine"
 	"tensorctl/internal/engine/cpu"
 	"tensorctl/internal/engine/source"
 	"tensorctl/internal/tensor"
@@ -124,13 +125,14 @@ type selection struct {
 
 // finish writes the leaders of each line in order.
 func (s selection) finish(results [][2]uint64, workers int) {
-	share := int(ceilDiv(int64(len(s.lines)), int64(workers)))
-	_ = parallel(workers, workers, func(_, task int) error {
-		for i := task * share; i < min((task+1)*share, len(s.lines)); i++ {
+	count := int64(len(s.lines))
+	share := ceilDiv(count, int64(workers))
+	_ = engine.Parallel(workers, int64(workers), func(_ int, task int64) error {
+		for i := task * share; i < min((task+1)*share, count); i++ {
 			heap := s.lines[i].heap
 			slices.SortFunc(heap, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.index, b.index)) })
 			for j, c := range heap {
-				results[i*len(heap)+j] = [2]uint64{c.key, c.index}
+				results[int(i)*len(heap)+j] = [2]uint64{c.key, c.index}
 			}
 		}
 		return nil

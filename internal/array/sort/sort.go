@@ -3,6 +3,7 @@ package sort
 import (
 	"slices"
 
+	"tensorctl/internal/engine"
 	"tensorctl/internal/engine/source"
 	"tensorctl/internal/tensor"
 )
@@ -168,8 +169,8 @@ func (s *sorting[K, R]) sortBand(band []R, keep func(start int64, run []R) error
 	}
 	// A task is several runs if they are short.
 	step := max(s.Memory/minRunShare/sizeOf[K, R]()/s.run, 1) * s.run
-	return parallel(len(s.sorters), int(ceilDiv(count, step)), func(worker, task int) error {
-		start, room := int64(task)*step, spare[int64(worker)*s.run:][:s.run]
+	return engine.Parallel(len(s.sorters), ceilDiv(count, step), func(worker int, task int64) error {
+		start, room := task*step, spare[int64(worker)*s.run:][:s.run]
 		end := min(start+step, count)
 		s.sorters[worker].sortRuns(band[start:end], room, int(s.run), int(s.k))
 		return keep(start, band[start:end])
