@@ -86,7 +86,7 @@ func (r *run) plan() error {
 	r.chooseChunk(limits)
 	for _, in := range r.inputs {
 		if in.access == mapped {
-			in.mapping.KeepResident(int64(len(r.workers)) * r.chunk * in.size())
+			in.mapping.KeepResident(int64(len(r.workers)) * r.chunk)
 		}
 	}
 	return nil

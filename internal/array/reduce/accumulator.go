@@ -3,7 +3,6 @@ package reduce
 import (
 	"errors"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"tensorctl/internal/engine"
@@ -23,9 +22,10 @@ type accumulator[N number, S state] struct {
 	// finish makes words of the states of some results. If eager is set, workers call it for those that lie within their tiles.
 	finish func(words []uint64, planes [][]S) error
 	eager  bool
-	words  []uint64  // the current job's
-	spares sync.Pool // of *partial
-	walk   walk      // the current job's
+	words  []uint64 // the current job's
+	// spares is no sync.Pool, since that would keep the whole accumulator alive for two more collections.
+	spares chan *partial[N, S]
+	walk   walk // the current job's
 
 	// The rest is used only while merging.
 	held    [][]N // for each plane, a matrix of heldRows for each matrix in progress
@@ -46,6 +46,7 @@ var errFinal = errors.New("the results are final")
 func (a *accumulator[N, S]) run(f Folder, job engine.Job, w walk, results int64, words []uint64) ([]kernel.Tally, error) {
 	if a.scratch == nil {
 		a.scratch = newScratch(f.CPU)
+		a.spares = make(chan *partial[N, S], 2*f.Threads) // a worker may have two tiles that await their commits
 	}
 	a.walk, a.words = w, words
 	a.begun, a.final, a.done = 0, 0, a.done[:0]
@@ -58,8 +59,10 @@ func (a *accumulator[N, S]) run(f Folder, job engine.Job, w walk, results int64,
 	finals, _ := a.fold.(finalFold[S])
 	canStop := finals != nil && canBeCutShort(job)
 	tallies, err := f.FoldInOrder(job, holds, func(start int64, out [][]byte) func() error {
-		p, _ := a.spares.Get().(*partial[N, S])
-		if p == nil {
+		var p *partial[N, S]
+		select {
+		case p = <-a.spares:
+		default:
 			p = &partial[N, S]{scratch: newScratch(f.CPU)}
 		}
 		p.pieces, p.states, p.numbers = p.pieces[:0], p.states[:0], p.numbers[:0]
@@ -68,7 +71,10 @@ func (a *accumulator[N, S]) run(f Folder, job engine.Job, w walk, results int64,
 		}
 		return func() error {
 			a.merge(p)
-			a.spares.Put(p)
+			select {
+			case a.spares <- p:
+			default:
+			}
 			if canStop && a.allFinal(finals) {
 				return errFinal
 			}

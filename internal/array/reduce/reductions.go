@@ -6,6 +6,7 @@ import (
 
 	"tensorctl/internal/convert"
 	"tensorctl/internal/engine"
+	"tensorctl/internal/engine/cpu"
 	"tensorctl/internal/engine/kernel"
 	"tensorctl/internal/tensor"
 )
@@ -130,7 +131,8 @@ func newMethod[N number, S state](r *Run, numbers func(*convert.Builder) []kerne
 	}
 	planeBytes := int64(unsafe.Sizeof(*new(S))) + 8
 	if fold.Rounds() {
-		planeBytes += a.heldRows() * int64(unsafe.Sizeof(N(0)))
+		// Numbers are held until their block is whole. Folding it then takes a second state, and the loops' scratch.
+		planeBytes += a.heldRows()*int64(unsafe.Sizeof(N(0))) + int64(unsafe.Sizeof(*new(S))) + cpu.BlockScratchBytes
 	}
 	return method{
 		program:     program,

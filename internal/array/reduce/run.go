@@ -12,12 +12,8 @@ import (
 	"tensorctl/internal/tensor"
 )
 
-// A band is the results that are computed together. It has at most so many, and
-// what is kept for them takes at most so many bytes.
-const (
-	maxBandResults = 1 << 18
-	maxBandBytes   = 48 << 20
-)
+// A band is the results that are computed together. It has at most so many.
+const maxBandResults = 1 << 18
 
 // Elements are what a reduction folds: an elementwise computation over stored tensors.
 type Elements struct {
@@ -115,11 +111,23 @@ func (f Folder) Start(plan *Plan, elements Elements, caller Caller) *Run {
 		r.inputs = append(r.inputs, &walked)
 	}
 	if plan.Shape.Count() > 0 {
-		r.bands = tensor.Runs(kept, cmp.Or(f.BandResults, min(maxBandResults, maxBandBytes/r.method.resultBytes)))
+		r.bands = tensor.Runs(kept, cmp.Or(f.BandResults, r.bandResults(kept)))
 	}
 	size := plan.Shape.Count() * int64(plan.Wide.Size())
 	r.Results = &source.Tensor{DType: plan.Wide, Layout: tensor.Dense(plan.Shape, order), Storage: source.Produced(size, r.nextBand)}
 	return r
+}
+
+// bandResults returns how many results a band has. Small bands leave less garbage, but
+// a stream has to be spooled unless one band holds all the results that its rows go into.
+func (r *Run) bandResults(kept tensor.Shape) int64 {
+	memory := r.folder.Sizes().Workers
+	fitting := func(bytes int64) int64 { return min(max(bytes/r.method.resultBytes, 1), maxBandResults) }
+	hasStream := slices.ContainsFunc(r.inputs, func(in *source.Tensor) bool { return source.Sequential(in.Storage) })
+	if first := slices.Index(r.reduced, true); hasStream && first >= 0 && kept[first:].Count() <= fitting(memory) {
+		return max(kept[first:].Count(), fitting(memory/4))
+	}
+	return fitting(memory / 4)
 }
 
 // cheaperOrder returns Fortran if most of the inputs' bytes are stored in that order.

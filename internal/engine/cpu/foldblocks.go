@@ -15,6 +15,9 @@ import (
 // Lanes is the number of partial sums.
 const Lanes = 4
 
+// BlockScratchBytes is the memory that Folds takes for each result.
+const BlockScratchBytes = 4 * 8
+
 // blockLoop sets into[i] from the i'th of count runs of x, each of steps*Lanes numbers.
 type blockLoop func(into, origin, mean, x unsafe.Pointer, steps, count int)
 
@@ -74,8 +77,7 @@ func BlockSpreads[X Float](f *Folds, x []X, rows, width int) (firsts, sums, squa
 
 // blockColumns returns n columns and n spare numbers, none of them cleared.
 func (f *Folds) blockColumns(n int) (c columns[float64], spare []float64) {
-	const size = 4 * 8
-	f.scratch = slices.Grow(f.scratch[:0], n*size)[:n*size]
+	f.scratch = slices.Grow(f.scratch[:0], n*BlockScratchBytes)[:n*BlockScratchBytes]
 	all := tensor.Elements[float64](f.scratch)
 	return columns[float64]{all[:n], all[n : 2*n], all[2*n : 3*n]}, all[3*n:]
 }

@@ -24,45 +24,39 @@ const (
 // Mapping is a view of a file, read straight from the page cache. That saves the
 // copy that a read makes.
 type Mapping struct {
-	*mappedPages
-	view tensor.Layout // in data
-	size int64         // of an element
-	step int64         // how many elements to gather at once, so that their pages can stay resident
-	// borrowed says that the pages are another Mapping's, which outlasts this one.
-	borrowed bool
-}
-
-// mappedPages is the part of a file that some Mappings share.
-type mappedPages struct {
 	file   *os.File
 	extent Extent
 	bytes  []byte // whole pages of the file, from the offset start
 	start  int64
-	data   []byte // the part of those that has elements
+	data   []byte        // the part of those that the view lies in
+	view   tensor.Layout // in data
+	size   int64         // of an element
+	step   int64         // how many elements to gather at once, so that their pages can stay resident
+	busy   int64         // the bytes that goroutines are reading at once
 
 	mu       sync.Mutex
-	busy     int64 // the bytes that goroutines are reading at once
-	from, to int64 // the part of data that has been asked for since the pages were dropped
+	from, to int64 // the elements that have been asked for since the pages were dropped
 }
 
-// Map returns nil unless the tensor is mapped already, or else the view is a large part of a little-endian
-// file that the system can map, and a read of so many of its elements would skip little.
+// Map returns nil unless the view is a large part of a little-endian file that the
+// system can map, and a read of so many of its elements would skip little.
 func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
-	size := int64(t.DType.Size())
-	if m, ok := t.Storage.(*Mapping); ok {
-		return &Mapping{mappedPages: m.mappedPages, view: view, size: size, step: residentStep(view, elements, size), borrowed: true}
-	}
 	extent, _ := t.Storage.(Extent)
 	if stream, ok := t.Storage.(*Stream); ok && stream.spooled != nil {
 		extent = *stream.spooled
 	}
 	handle, _ := extent.reader.(*Handle)
+	size := int64(t.DType.Size())
 	from, to := view.Bounds()
 	if handle == nil || !handle.IsOpen() || t.BigEndian || (to-from)*size < minMappedBytes {
 		return nil
 	}
-	if part := firstRun(view, elements); float64(part.Span()*size) > t.Cost(part) {
+	part := func() tensor.Layout { return view.Slice(tensor.Runs(view.Shape, elements).Box(0)) }
+	if float64(part().Span()*size) > t.Cost(part()) {
 		return nil // the system would fetch from the disk what reads skip
+	}
+	for part().Span()*size > maxResidentBytes/2 {
+		elements /= 2
 	}
 	first := extent.start + from*size
 	start := first - first%int64(os.Getpagesize())
@@ -71,20 +65,7 @@ func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
 		return nil
 	}
 	view.Offset -= from
-	shared := &mappedPages{file: handle.file, extent: extent, bytes: bytes, start: start, data: bytes[first-start:]}
-	return &Mapping{mappedPages: shared, view: view, size: size, step: residentStep(view, elements, size)}
-}
-
-func firstRun(view tensor.Layout, elements int64) tensor.Layout {
-	return view.Slice(tensor.Runs(view.Shape, elements).Box(0))
-}
-
-// residentStep returns how many of a view's elements, up to a limit, lie within pages that can stay resident.
-func residentStep(view tensor.Layout, elements, size int64) int64 {
-	for !view.Contiguous() && firstRun(view, elements).Span()*size > maxResidentBytes/2 {
-		elements /= 2
-	}
-	return elements
+	return &Mapping{file: handle.file, extent: extent, bytes: bytes, start: start, data: bytes[first-start:], view: view, size: size, step: elements}
 }
 
 // ReadRun returns as many of the view's elements as would fill buffer, from the start'th on, in C order. It copies
@@ -92,19 +73,13 @@ func residentStep(view tensor.Layout, elements, size int64) int64 {
 func (m *Mapping) ReadRun(r *Reader, start int64, buffer []byte) []byte {
 	end := start + int64(len(buffer))/m.size
 	if m.view.Contiguous() {
-		from, to := (m.view.Offset+start)*m.size, (m.view.Offset+end)*m.size
-		m.touch(from, to)
-		run := m.data[from:to:to]
-		if v := m.extent.verifier; v != nil && !m.borrowed { // borrowers may pass over the same bytes many times
-			v.Saw(run, m.start+int64(len(m.bytes)-len(m.data))+from-v.start)
-		}
-		return run
+		m.touch(start, end)
+		return m.data[start*m.size : end*m.size : end*m.size]
 	}
 	for dst := buffer; start < end; start += m.step {
 		for _, box := range m.view.Shape.Cover(start, min(start+m.step, end)) {
 			part := m.view.Slice(box)
-			from, to := part.Bounds()
-			m.touch(from*m.size, to*m.size)
+			m.touch(part.Bounds())
 			r.copier.Copy(int(m.size), dst, tensor.Dense(box.Shape, tensor.C), m.data, part)
 			dst = dst[box.Shape.Count()*m.size:]
 		}
@@ -118,9 +93,6 @@ func (m *Mapping) Bytes() []byte { return m.data }
 // HasLargePages reports whether the system maps far more than its usual 64 KiB at a
 // fault, as it does if it caches the file in large pieces. It tries a part in the middle.
 func (m *Mapping) HasLargePages() (large bool) {
-	if m.borrowed {
-		return true // only such pages are lent
-	}
 	const touches = 32
 	middle := m.data[(len(m.data)-minMappedBytes)/2:][:minMappedBytes]
 	_ = Guard([]*Mapping{m}, func() error { // reading will report a failure
@@ -137,28 +109,11 @@ func (m *Mapping) HasLargePages() (large bool) {
 	return large
 }
 
-// MapIfCheap returns nil unless the whole tensor can be mapped in large pages. To read it many times and in any
-// order is then quicker through the mapping's Tensor. atOnce is how many bytes goroutines will read at once.
-func (t *Tensor) MapIfCheap(atOnce int64) *Mapping {
-	m := t.Map(t.Layout, t.Layout.Shape.Count())
-	if m == nil {
-		return nil
-	}
-	if !m.HasLargePages() {
-		_ = m.Close() // finishing the storage tells if the file has shrunk
-		return nil
-	}
-	m.KeepResident(atOnce)
-	return m
-}
-
-// Fill implements Storage for the Tensor.
+// Fill implements Storage for the Tensor, and belongs inside Guard.
 func (m *Mapping) Fill(dst []byte, offset int64) error {
-	m.touch(offset, offset+int64(len(dst)))
-	return Guard([]*Mapping{m}, func() error {
-		copy(dst, m.data[offset:][:len(dst)])
-		return nil
-	})
+	m.touch(offset/m.size, (offset+int64(len(dst)))/m.size)
+	copy(dst, m.data[offset:][:len(dst)])
+	return nil
 }
 
 // Finish implements Storage.
@@ -169,39 +124,17 @@ func (m *Mapping) Tensor(dtype tensor.DType) *Tensor {
 	return &Tensor{DType: dtype, Layout: m.view, Storage: m}
 }
 
-// InPlace calls use with all the bytes of the tensor's storage, of which it may read those of a view.
-// It does nothing unless they are little-endian, and either in memory or mapped within pages that can stay resident.
-func (t *Tensor) InPlace(view tensor.Layout, use func(data []byte) error) (used bool, _ error) {
-	if m, ok := t.Storage.(*Mapping); ok {
-		size := int64(t.DType.Size())
-		from, to := view.Bounds()
-		if (to-from)*size > maxResidentBytes/2 {
-			return false, nil
-		}
-		m.touch(from*size, to*size)
-		return true, Guard([]*Mapping{m}, func() error { return use(m.data) })
-	}
-	if data := t.inMemory(); data != nil {
-		return true, use(data)
-	}
-	return false, nil
-}
-
-// KeepResident says how many consecutive bytes the goroutines read at any time.
+// KeepResident says how many consecutive elements the goroutines read at any time.
 // Those must stay resident, or each goroutine would drop the pages of the others.
-func (m *Mapping) KeepResident(bytes int64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.busy = max(m.busy, bytes)
-}
+func (m *Mapping) KeepResident(elements int64) { m.busy = elements * m.size }
 
-// touch records that some bytes of data are about to be read, and drops all pages once too many may be
+// touch records that some elements are about to be read, and drops all pages once too many may be
 // resident. The pages that another goroutine is still reading fault back in.
-func (m *mappedPages) touch(from, to int64) {
+func (m *Mapping) touch(from, to int64) {
 	m.mu.Lock()
 	m.from = min(m.from, from)
 	m.to = max(m.to, to)
-	full := m.to-m.from > max(maxResidentBytes, m.busy+maxResidentBytes/2)
+	full := (m.to-m.from)*m.size > max(maxResidentBytes, m.busy+maxResidentBytes/2)
 	if full {
 		m.from, m.to = from, to
 	}
@@ -213,12 +146,7 @@ func (m *mappedPages) touch(from, to int64) {
 
 // Close unmaps the file. It fails if the file has shrunk, since what is missing
 // from its last page reads as zeros rather than faulting.
-func (m *Mapping) Close() error {
-	if m.borrowed {
-		return nil
-	}
-	return cmp.Or(m.probe(len(m.bytes)-1), pages.Unmap(m.bytes))
-}
+func (m *Mapping) Close() error { return cmp.Or(m.probe(len(m.bytes)-1), pages.Unmap(m.bytes)) }
 
 // probe reads one byte in the ordinary way, to get the error that a fault does not give.
 func (m *Mapping) probe(at int) error {
