@@ -160,9 +160,9 @@ func (p *Plan) writeBatches(sink engine.Sink) error {
 		}
 		// The workers' batches are next to one another.
 		atOnce := min(int64(g.Engine.Threads)*(r.bytes()/b.grid.Len()), g.Engine.Sizes().Band)
-		if mapping := r.tensor.MapIfCheap(atOnce); mapping != nil {
-			defer mapping.Close() //nolint:errcheck // finishing the source tells if the file has shrunk
-			mapped[r.node] = mapping.Tensor(r.tensor.DType)
+		if t, pages := r.tensor.WithPages(atOnce); pages != nil {
+			defer pages.Close() //nolint:errcheck // finishing the source tells if the file has shrunk
+			mapped[r.node] = t
 		}
 	}
 

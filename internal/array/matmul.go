@@ -130,8 +130,8 @@ func (op matMulOp) compute(g *Graph, r *result) (*source.Tensor, error) {
 		return nil, err
 	}
 	for i, t := range operands {
-		if mapping := t.MapIfCheap(matmul.ReadAtOnce(g.Engine)); mapping != nil {
-			operands[i], r.mappings = mapping.Tensor(t.DType), append(r.mappings, mapping)
+		if mapped, pages := t.WithPages(matmul.ReadAtOnce(g.Engine)); pages != nil {
+			operands[i], r.mappings = mapped, append(r.mappings, pages)
 		}
 	}
 	r.runsJobs = true

@@ -57,6 +57,16 @@ func (g *Graph) plan(final bool, arrays []*Array) (*Plan, error) {
 	return p, nil
 }
 
+// LargestResult returns the bytes of the largest value that the plan computes on the way to its outputs.
+func (p *Plan) LargestResult() (bytes int64) {
+	for _, r := range p.pending {
+		if r.tensor == nil {
+			bytes = max(bytes, r.bytes())
+		}
+	}
+	return bytes
+}
+
 // Write computes the i'th output into a sink that counts elements in the given order. Each output must be written
 // once, in any order. The last one fails if a source turns out to be damaged, before the sink gets its last element.
 func (p *Plan) Write(i int, sink engine.Sink, order tensor.Order) error {

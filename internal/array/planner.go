@@ -80,7 +80,7 @@ type planner struct {
 	spare   int       // see spareUses
 	// inBatch says that other planners share the nodes, and that what is stored stays in the cache.
 	inBatch bool
-	// mapped has the sources that a batch reads where they lie, and so need not store.
+	// mapped has the sources that a batch can read where they lie, and so need not store.
 	mapped map[*node]*source.Tensor
 }
 
@@ -178,13 +178,16 @@ func (p *planner) visit(n *node, uses []*use) {
 	}
 	switch op := n.op.(type) {
 	case sourceOp:
+		t := op.tensor
 		switch {
 		case !p.inBatch:
 			p.sources.read = append(p.sources.read, op.tensor.Storage)
-		case p.mapped[n] == nil:
+		case p.mapped[n] != nil && p.areCompact(n, uses):
+			t = p.mapped[n]
+		default:
 			uses = p.readOnce(n, uses)
 		}
-		p.addResult(n, wholeWindow(n.shape), uses).tensor = cmp.Or(p.mapped[n], op.tensor)
+		p.addResult(n, wholeWindow(n.shape), uses).tensor = t
 	case viewOp:
 		r := p.addResult(n, windowFor(n, uses), uses)
 		r.inputs = []*region{p.newRegion(n.in[0], view{r.window.in(n.shape)}.through(op.layout)[0])}
@@ -272,6 +275,12 @@ func (p *planner) storeFor(n *node, w window, uses []*use) *use {
 	own.root = &use{node: n, region: own, view: view{w.in(n.shape)}}
 	p.addResult(n, w, uses).inputs = []*region{own}
 	return own.root
+}
+
+// areCompact reports whether each use of a node reads a run of it, and all of those lie close together.
+func (p *planner) areCompact(n *node, uses []*use) bool {
+	scattered := slices.ContainsFunc(uses, func(u *use) bool { return len(u.view) > 1 || !u.view[0].Contiguous() })
+	return !scattered && windowFor(n, uses).in(n.shape).Span()*int64(n.dtype.Size()) <= p.Engine.Sizes().LongestTile()
 }
 
 // readOnce stores the window of a source if its uses would read that twice. It returns the uses that still read the source.

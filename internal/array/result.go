@@ -1,6 +1,7 @@
 package array
 
 import (
+	"io"
 	"slices"
 
 	"tensorctl/internal/engine"
@@ -26,11 +27,11 @@ type result struct {
 
 	readers int // the uses that are not done with it
 
-	tensor   *source.Tensor    // it has the window's shape
-	block    *source.Block     // if that holds the elements
-	mappings []*source.Mapping // of the inputs that it reads through them
-	depth    int               // how many results a read of it goes through
-	tile     int64             // how many of its bytes are worth reading at once, if more than usual
+	tensor   *source.Tensor // it has the window's shape
+	block    *source.Block  // if that holds the elements
+	mappings []io.Closer    // of the inputs that it reads through them
+	depth    int            // how many results a read of it goes through
+	tile     int64          // how many of its bytes are worth reading at once, if more than usual
 	// runsJobs marks a stream that runs jobs of its own as it is read.
 	runsJobs bool
 	streams  bool // it or a result that it reads runs jobs, and has not been finished

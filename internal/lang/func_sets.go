@@ -143,7 +143,7 @@ func isIn(c *call) value {
 	element, table := must(c.Convert(c.array("element"), 0)), must(c.Reshape(c.array("test_elements"), tensor.Shape{-1}))
 	names := scope{"element": fresh(element), "wanted": fresh(element), "table": fresh(must(c.Sort(table, 0, false)))}
 	names["found"] = c.formula("zeros(element.shape, bool)", names)
-	// Errors must not depend on the length: a search refuses complex numbers, and no mask hides its elements' checks.
+	// Complex or checked elements are always searched for, so that their errors do not depend on the table's length.
 	if n := table.Shape[0]; n == 0 || n <= maxCompared && element.DType.Kind() != tensor.Complex && !element.Checked() {
 		for i := range n {
 			names["i"] = intValue(i)

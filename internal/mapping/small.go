@@ -47,9 +47,12 @@ func (w *writer) workers() int {
 	return min(w.Graph.Engine.Threads, maxWorkers)
 }
 
+// share returns the most bytes that a small task has.
+func (w *writer) share() int64 { return maxRunningBytes / int64(w.workers()) }
+
 // offer notes where the i'th result of a task goes, if the task is small.
 func (w *writer) offer(t *task, i int, sink *format.Sink) {
-	if w.inTurn || w.workers() == 1 || t.bytes > maxRunningBytes/int64(w.workers()) {
+	if w.inTurn || w.workers() == 1 || t.bytes > w.share() {
 		return
 	}
 	if w.offered[t] == nil {
@@ -103,11 +106,11 @@ func shareOf(config array.Config, workers int) array.Config {
 	return config
 }
 
-// runAlone is called from many goroutines at once, each with its own graph.
+// runAlone is called from many goroutines at once, each with its own graph. It leaves a task that turns out to be large.
 func (w *writer) runAlone(g *array.Graph, t *task, opened []*dataset.Operand) error {
 	defer g.Reset("")
 	plan, err := w.planOn(g, t, opened)
-	if err != nil {
+	if err != nil || plan.LargestResult() > w.share() {
 		return err
 	}
 	for i, sink := range w.offered[t] {

@@ -126,7 +126,7 @@ func (o operand) inPlace(s slab, use func(data []byte, view tensor.Layout) error
 		return false, nil
 	}
 	view := tensor.Layout{Strides: o.strides, Offset: o.Layout.Offset}.Slice(tensor.Box{Start: tensor.Index{s[0].start, s[1].start, s[2].start}, Shape: s.shape()})
-	return o.InPlace(view, func(data []byte) error { return use(data, view) })
+	return o.InPlace(view, use)
 }
 
 // repeats reports whether all the matrices of the batch are one.

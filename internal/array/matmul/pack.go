@@ -146,7 +146,10 @@ func (p *packer) packPiece(w *worker, piece slab) (err error) {
 func (p *packer) lend(w *worker, s slab, use func(*panels) error) error {
 	if p.width == 1 && p.toLane == nil && s[lineAxes].length%p.tileLines == 0 && p.strides != nil && p.strides[depthAxes] == 1 {
 		inPlace, err := p.inPlace(s, func(data []byte, view tensor.Layout) error {
-			return use(&panels{s, data, p.size, 1, view.Offset, view.Strides[lineAxes], view.Strides[batchAxes]})
+			return use(&panels{
+				holds: s, data: data, size: p.size, width: 1,
+				first: view.Offset, panelStride: view.Strides[lineAxes], batchStride: view.Strides[batchAxes],
+			})
 		})
 		if inPlace {
 			return err

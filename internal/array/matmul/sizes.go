@@ -28,8 +28,8 @@ const (
 	// thinBytes is the same for the slabs that the tasks of a thin product share, which should not leave the last cache.
 	thinBytes = 2 << 20
 	// pieceBytes is how much a worker packs at a time.
-	pieceBytes = 128 << 10
-	// maxThreads bounds the memory of the workers' own buffers, which is about a MiB each.
+	pieceBytes = 256 << 10
+	// maxThreads bounds the memory of the workers' own buffers, which is a MiB or two each.
 	maxThreads = 16
 
 	// A task's panels for one run, and its sums, fit the L2 cache.
@@ -161,7 +161,11 @@ func (p *product) chooseTask() {
 	cached, ownLines := cachedBytes/int64(p.lane.Size()), p.linesOf(*task, true)
 	task.batch = evenPart(block.batch, min(results/(task.rows*task.columns), cached/ownLines/block.depth), 1)
 	p.shareTasksOut()
-	task.depth = min(block.depth, roundUp(max(cached/task.batch/p.linesOf(*task, true), 1), runLength))
+	// Lines that nearly fit are not cut, since whole ones may follow one another in the file.
+	task.depth = block.depth
+	if fits := cached / task.batch / p.linesOf(*task, true); task.depth > 2*max(fits, runLength) {
+		task.depth = roundUp(max(fits, 1), runLength)
+	}
 }
 
 // linesOf counts the lines of one matrix in a part, on the sides that are used once or on the others. It returns at least 1.

@@ -33,20 +33,23 @@ type merger[K key, R record[K]] struct {
 	sorters  []sorter[K, R] // for each worker
 	pieces   []piece[K, R]
 	places   []int64 // if set, a piece that has none of these places is left unmerged
-	given    int64   // how many records came before those in out
+	given    int64   // how many records it has given out
 }
 
 // run is the part of a sorted run that has not been merged.
 type run[K key, R record[K]] struct {
-	buffer, held []R   // held is the part of the buffer that is waiting
-	resident     []R   // if set, the whole run, which is then used where it lies
-	next, end    int64 // the records in the block, or in resident, that have not been read
+	buffer    []R   // for a run in the block
+	resident  []R   // or else the whole run, which is used where it lies
+	held      []R   // the part of either that is waiting
+	mostHeld  int64 // the length of a buffer
+	next, end int64 // the records in the block, or in resident, that have not been read
 }
 
 // piece is a part of each run, in which no keys tie unless they are the same, and the place for them all.
 type piece[K key, R record[K]] struct {
 	parts [][]R
 	out   []R
+	start int64 // how many records of the merge come before it
 }
 
 // mergeRoom returns how many records a merge holds at most.
@@ -68,11 +71,11 @@ func (s *sorting[K, R]) newMerger(block *source.Block, start, end, length int64,
 	count := end - start + int64(len(resident))
 	each := min(s.mergeRoom()/ceilDiv(count, length), maxReadBytes/sizeOf[K, R]())
 	for at := start; at < end; at += length {
-		m.runs = append(m.runs, run[K, R]{buffer: buffers[:each], next: at, end: min(at+length, end)})
+		m.runs = append(m.runs, run[K, R]{buffer: buffers[:each], mostHeld: each, next: at, end: min(at+length, end)})
 		buffers = buffers[each:]
 	}
 	for records := range slices.Chunk(resident, int(length)) {
-		m.runs = append(m.runs, run[K, R]{resident: records, buffer: buffers[:each], end: int64(len(records))})
+		m.runs = append(m.runs, run[K, R]{resident: records, mostHeld: each, end: int64(len(records))})
 	}
 	m.progress.Total.Add(count * sizeOf[K, R]())
 	return m
@@ -87,7 +90,7 @@ func (m *merger[K, R]) next() ([]R, error) {
 	parts := m.takeSafeParts()
 	out := m.out[:total(parts)]
 	m.pieces = m.pieces[:0]
-	rest := piece[K, R]{parts, out}
+	rest := piece[K, R]{parts, out, m.given}
 	for _, tie := range m.ties {
 		var before piece[K, R]
 		before, rest = rest.split(tie)
@@ -134,12 +137,13 @@ func concatenate[R any](out []R, parts [][]R) []R {
 	return out
 }
 
-// refill reads more of the run if its buffer is half empty.
+// refill reads more of the run if half of what it can hold has been merged.
 func (r *run[K, R]) refill(block *source.Block) error {
 	if r.resident != nil {
 		start := r.next - int64(len(r.held))
-		r.next = min(start+int64(len(r.buffer)), r.end)
+		r.next = min(start+r.mostHeld, r.end)
 		r.held = r.resident[start:r.next]
+		return nil
 	}
 	if r.next == r.end || len(r.held) > len(r.buffer)/2 {
 		return nil
@@ -200,8 +204,7 @@ func (m *merger[K, R]) needs(p piece[K, R]) bool {
 	if len(p.out) == 0 || m.places == nil {
 		return len(p.out) > 0
 	}
-	start := m.given + int64(cap(m.out)-cap(p.out))
-	return slices.ContainsFunc(m.places, func(place int64) bool { return place >= start && place < start+int64(len(p.out)) })
+	return slices.ContainsFunc(m.places, func(place int64) bool { return place >= p.start && place < p.start+int64(len(p.out)) })
 }
 
 // halve splits a piece at the middle of its longest part.
@@ -235,6 +238,7 @@ func (p piece[K, R]) split(equal Range) (before, after piece[K, R]) {
 	}
 	count := total(before.parts)
 	before.out, after.out = p.out[:count], concatenate(p.out[count:], middle)
+	before.start, after.start = p.start, p.start+int64(len(p.out)-len(after.out))
 	return before, after
 }
 

@@ -20,6 +20,7 @@ type Extent struct {
 	start    int64
 	owned    io.Closer // set if the Extent's Close must close it
 	verifier *verification
+	pages    *Pages // set by WithPages
 }
 
 // Verifier checks bytes against a checksum, which may cover more of the file than one Extent.
@@ -72,7 +73,7 @@ func (t *Tensor) inMemory() []byte {
 
 // Slice returns size bytes from start on, which are valid for as long as e is.
 func (e Extent) Slice(start, size int64) Extent {
-	return Extent{Name: e.Name, Size: size, reader: e.reader, start: e.start + start, verifier: e.verifier}
+	return Extent{Name: e.Name, Size: size, reader: e.reader, start: e.start + start, verifier: e.verifier, pages: e.pages}
 }
 
 // From returns the Slice from start to the end.
@@ -86,14 +87,19 @@ func (e Extent) Fill(dst []byte, offset int64) error {
 	n, err := e.reader.ReadAt(dst, e.start+offset)
 	switch {
 	case n == len(dst):
-		if v := e.verifier; v != nil {
-			v.Saw(dst, e.start+offset-v.start)
-		}
+		e.saw(dst, offset)
 		return nil
 	case errors.Is(err, io.EOF):
 		return fmt.Errorf("%s: the file shrank while it was being read; %s", e.Name, runAgain)
 	}
 	return files.Named(e.Name, err)
+}
+
+// saw shows the verifier, if there is one, the bytes at an offset.
+func (e Extent) saw(data []byte, offset int64) {
+	if v := e.verifier; v != nil {
+		v.Saw(data, e.start+offset-v.start)
+	}
 }
 
 const runAgain = "run again once nothing writes to it"

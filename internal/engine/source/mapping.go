@@ -2,53 +2,32 @@ package source
 
 import (
 	"cmp"
-	"fmt"
-	"os"
-	"runtime"
-	"runtime/debug"
-	"sync"
-	"unsafe"
 
-	"tensorctl/internal/sys/pages"
 	"tensorctl/internal/tensor"
-)
-
-const (
-	// minMappedBytes is the size under which reading is as quick as mapping.
-	minMappedBytes = 2 << 20
-	// maxResidentBytes is how much of a file a Mapping normally keeps resident.
-	// It is no smaller because dropping the pages interrupts every core.
-	maxResidentBytes = 8 << 20
 )
 
 // Mapping is a view of a file, read straight from the page cache. That saves the
 // copy that a read makes.
 type Mapping struct {
-	file   *os.File
+	pages  *Pages
 	extent Extent
-	bytes  []byte // whole pages of the file, from the offset start
-	start  int64
-	data   []byte        // the part of those that the view lies in
+	first  int64         // the offset in the extent at which the view's bytes begin
+	data   []byte        // those bytes
 	view   tensor.Layout // in data
 	size   int64         // of an element
 	step   int64         // how many elements to gather at once, so that their pages can stay resident
-	busy   int64         // the bytes that goroutines are reading at once
-
-	mu       sync.Mutex
-	from, to int64 // the elements that have been asked for since the pages were dropped
 }
 
-// Map returns nil unless the view is a large part of a little-endian file that the
-// system can map, and a read of so many of its elements would skip little.
+// Map returns nil unless the view is a part of a little-endian file that the system can map, and a read
+// of so many of its elements would skip little. The part must be large, unless the tensor has Pages.
 func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
-	extent, _ := t.Storage.(Extent)
-	if stream, ok := t.Storage.(*Stream); ok && stream.spooled != nil {
-		extent = *stream.spooled
-	}
-	handle, _ := extent.reader.(*Handle)
-	size := int64(t.DType.Size())
+	extent, size := t.extent(), int64(t.DType.Size())
 	from, to := view.Bounds()
-	if handle == nil || !handle.IsOpen() || t.BigEndian || (to-from)*size < minMappedBytes {
+	from, to = from*size, to*size
+	if !extent.pages.hold(extent, from, to) {
+		extent.pages = nil
+	}
+	if t.BigEndian || extent.pages == nil && to-from < minMappedBytes {
 		return nil
 	}
 	part := func() tensor.Layout { return view.Slice(tensor.Runs(view.Shape, elements).Box(0)) }
@@ -58,15 +37,27 @@ func (t *Tensor) Map(view tensor.Layout, elements int64) *Mapping {
 	for part().Span()*size > maxResidentBytes/2 {
 		elements /= 2
 	}
-	first := extent.start + from*size
-	start := first - first%int64(os.Getpagesize())
-	bytes := pages.MapFile(handle.file, start, extent.start+to*size-start)
-	if bytes == nil {
-		return nil
+	mapped := extent.pages
+	if mapped == nil {
+		if mapped = mapPages(extent, from, to); mapped == nil {
+			return nil
+		}
 	}
-	view.Offset -= from
-	return &Mapping{file: handle.file, extent: extent, bytes: bytes, start: start, data: bytes[first-start:], view: view, size: size, step: elements}
+	view.Offset -= from / size
+	return &Mapping{pages: mapped, extent: extent, first: from, data: mapped.of(extent, from, to), view: view, size: size, step: elements}
 }
+
+// extent returns the zero Extent unless the storage is one, or a stream that has been spooled.
+func (t *Tensor) extent() Extent {
+	if stream, ok := t.Storage.(*Stream); ok && stream.spooled != nil {
+		return *stream.spooled
+	}
+	extent, _ := t.Storage.(Extent)
+	return extent
+}
+
+// ownsPages is false if they are the tensor's, which outlast the Mapping.
+func (m *Mapping) ownsPages() bool { return m.extent.pages == nil }
 
 // ReadRun returns as many of the view's elements as would fill buffer, from the start'th on, in C order. It copies
 // them into buffer only if they are not contiguous. The call and any use of its result belong inside Guard.
@@ -74,7 +65,11 @@ func (m *Mapping) ReadRun(r *Reader, start int64, buffer []byte) []byte {
 	end := start + int64(len(buffer))/m.size
 	if m.view.Contiguous() {
 		m.touch(start, end)
-		return m.data[start*m.size : end*m.size : end*m.size]
+		run := m.data[start*m.size : end*m.size : end*m.size]
+		if m.ownsPages() { // the same part of a tensor's pages is read many times
+			m.extent.saw(run, m.first+start*m.size)
+		}
+		return run
 	}
 	for dst := buffer; start < end; start += m.step {
 		for _, box := range m.view.Shape.Cover(start, min(start+m.step, end)) {
@@ -90,24 +85,8 @@ func (m *Mapping) ReadRun(r *Reader, start int64, buffer []byte) []byte {
 // Bytes returns all that the view lies in. The pages that are read through it are never dropped. Its use belongs inside Guard.
 func (m *Mapping) Bytes() []byte { return m.data }
 
-// HasLargePages reports whether the system maps far more than its usual 64 KiB at a
-// fault, as it does if it caches the file in large pieces. It tries a part in the middle.
-func (m *Mapping) HasLargePages() (large bool) {
-	const touches = 32
-	middle := m.data[(len(m.data)-minMappedBytes)/2:][:minMappedBytes]
-	_ = Guard([]*Mapping{m}, func() error { // reading will report a failure
-		var seen [touches]byte
-		faults := pages.CountFaults(func() {
-			for i := range seen {
-				seen[i] = middle[i*minMappedBytes/touches]
-			}
-		})
-		large = faults < touches/2
-		runtime.KeepAlive(&seen)
-		return nil
-	})
-	return large
-}
+// HasLargePages reports whether page faults are few, since the system caches the file in large pieces.
+func (m *Mapping) HasLargePages() bool { return !m.ownsPages() || m.pages.areLarge() }
 
 // Fill implements Storage for the Tensor, and belongs inside Guard.
 func (m *Mapping) Fill(dst []byte, offset int64) error {
@@ -126,64 +105,28 @@ func (m *Mapping) Tensor(dtype tensor.DType) *Tensor {
 
 // KeepResident says how many consecutive elements the goroutines read at any time.
 // Those must stay resident, or each goroutine would drop the pages of the others.
-func (m *Mapping) KeepResident(elements int64) { m.busy = elements * m.size }
+func (m *Mapping) KeepResident(elements int64) { m.pages.keepResident(elements * m.size) }
 
-// touch records that some elements are about to be read, and drops all pages once too many may be
-// resident. The pages that another goroutine is still reading fault back in.
+// touch records that some elements are about to be read.
 func (m *Mapping) touch(from, to int64) {
-	m.mu.Lock()
-	m.from = min(m.from, from)
-	m.to = max(m.to, to)
-	full := (m.to-m.from)*m.size > max(maxResidentBytes, m.busy+maxResidentBytes/2)
-	if full {
-		m.from, m.to = from, to
-	}
-	m.mu.Unlock()
-	if full {
-		pages.Drop(m.file, m.bytes, m.start)
-	}
+	m.pages.touch(m.extent, m.first+from*m.size, m.first+to*m.size)
 }
 
-// Close unmaps the file. It fails if the file has shrunk, since what is missing
-// from its last page reads as zeros rather than faulting.
-func (m *Mapping) Close() error { return cmp.Or(m.probe(len(m.bytes)-1), pages.Unmap(m.bytes)) }
-
-// probe reads one byte in the ordinary way, to get the error that a fault does not give.
-func (m *Mapping) probe(at int) error {
-	return m.extent.Fill(make([]byte, 1), m.start+int64(at)-m.extent.start)
+// Close fails if the file has shrunk.
+func (m *Mapping) Close() error {
+	if !m.ownsPages() {
+		return nil
+	}
+	return m.pages.Close()
 }
 
 // Guard calls read, and returns an error instead of crashing if one of the
 // mappings faults because its file has shrunk or its disk has failed.
-func Guard(mappings []*Mapping, read func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		failure := recover()
-		if failure == nil {
-			return
-		}
-		fault, _ := failure.(addressFault)
+func Guard(mappings []*Mapping, read func() error) error {
+	return guard(read, func(fault addressFault) (err error) {
 		for _, m := range mappings {
-			err = cmp.Or(err, m.explain(fault))
+			err = cmp.Or(err, m.pages.explain(fault))
 		}
-		if err == nil {
-			panic(failure)
-		}
-	}()
-	return read()
-}
-
-// addressFault is the panic of a memory fault, where the system tells its address.
-type addressFault interface{ Addr() uintptr }
-
-// explain returns nil unless the mapping is to blame for a fault.
-func (m *Mapping) explain(fault addressFault) error {
-	if err := m.probe(len(m.bytes) - 1); err != nil || fault == nil {
 		return err
-	}
-	at := fault.Addr() - uintptr(unsafe.Pointer(&m.bytes[0]))
-	if at >= uintptr(len(m.bytes)) {
-		return nil
-	}
-	return cmp.Or(m.probe(int(at)), fmt.Errorf("%s: %w", m.extent.Name, errChanged))
+	})
 }

@@ -41,7 +41,7 @@ func (r *Reader) ReadRun(t *Tensor, view tensor.Layout, start int64, dst []byte)
 // to must be a slice of a dense C-order layout, with view's shape.
 func (r *Reader) Read(t *Tensor, view tensor.Layout, dst []byte, to tensor.Layout) error {
 	size := int64(t.DType.Size())
-	copied, err := t.InPlace(view, func(data []byte) error {
+	copied, err := t.InPlace(view, func(data []byte, view tensor.Layout) error {
 		r.copier.Copy(int(size), dst, to, data, view)
 		return nil
 	})
