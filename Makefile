@@ -20,7 +20,7 @@ with_cu = CGO_ENABLED=1 \
 with_stub = LD_LIBRARY_PATH="$(CURDIR)/bin/stub"
 emulated = CGO_ENABLED=0 GOARCH=arm64 go test -timeout 30m -tags nocuda -exec qemu-aarch64-static
 
-.PHONY: build install dist cuda test test-exhaustive test-race test-arm64 fuzz accuracy bench bench-kernels bench-jobs bench-scale bench-sweep test-ptx test-cuda test-gpu gpu-status lint lint-cuda generate clean
+.PHONY: build install dist cuda test test-exhaustive test-race test-arm64 fuzz accuracy bench bench-kernels bench-jobs bench-scale bench-sweep bench-neon test-ptx test-cuda test-gpu gpu-status lint lint-cuda generate clean
 
 build:
 	CGO_ENABLED=0 go build $(stamped) -tags '$(TAGS)' -o bin/tensorctl ./cmd/tensorctl
@@ -77,6 +77,9 @@ bench-jobs: build
 
 bench-scale bench-sweep: bench-%: build
 	$(PYTHON) -B bench/$*.py
+
+bench-neon:
+	awk -f bench/neon.awk internal/engine/cpu/neon_arm64.s
 
 # NVIDIA's assembler on a sample of the kernels, or on all with TENSORCTL_TEST_EXHAUSTIVE=1.
 test-ptx:

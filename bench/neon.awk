@@ -1,7 +1,4 @@
-# Counts the instructions for each element in the main loop of each elementwise NEON routine, fold and matrix tile:
-#
-#     awk -f bench/neon.awk internal/engine/cpu/neon_arm64.s
-#
+# Counts the instructions for each element in the main loop of each elementwise NEON routine, fold and matrix tile.
 # An element of a matrix product is one multiplication with its addition.
 
 /^TEXT/ {

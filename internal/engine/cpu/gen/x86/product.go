@@ -225,23 +225,7 @@ func writeDots(f plan.Function, size int) {
 			x, y := linesAt(a, aStep, lines), linesAt(b, bStep, lines)
 			depth := Load(Param("depth"), GP64())
 			for _, steps := range []int{dotUnroll, 1} {
-				countDown(fmt.Sprint(label, "Steps", steps), depth, steps, func() {
-					for k := range steps {
-						for i, run := range runs {
-							factor := XMM()
-							p.loadOne(x[i].Offset(k*size), factor)
-							p.fmaOfOne(y[i].Offset(k*size), factor, run)
-						}
-					}
-					for i := 0; steps > 1 && i < lines; i++ {
-						PREFETCHT0(x[i].Offset(dotsAhead * size))
-						PREFETCHT0(y[i].Offset(dotsAhead * size))
-					}
-					for i := 0; i < lines; i += 2 {
-						ADDQ(operand.U8(steps*size), x[i].Base)
-						ADDQ(operand.U8(steps*size), y[i].Base)
-					}
-				})
+				countDown(fmt.Sprint(label, "Steps", steps), depth, steps, func() { p.dotSteps(runs, x, y, steps, size) })
 			}
 			sumStep := Load(Param("sumStep"), GP64())
 			for _, run := range runs {
@@ -255,6 +239,25 @@ func writeDots(f plan.Function, size int) {
 		})
 	}
 	RET()
+}
+
+// dotSteps adds the next products of the lines x and y to their runs, and moves the lines past them.
+func (p precision) dotSteps(runs []reg.VecVirtual, x, y []operand.Mem, steps, size int) {
+	for k := range steps {
+		for i, run := range runs {
+			factor := XMM()
+			p.loadOne(x[i].Offset(k*size), factor)
+			p.fmaOfOne(y[i].Offset(k*size), factor, run)
+		}
+	}
+	for i := 0; steps > 1 && i < len(runs); i++ {
+		PREFETCHT0(x[i].Offset(dotsAhead * size))
+		PREFETCHT0(y[i].Offset(dotsAhead * size))
+	}
+	for i := 0; i < len(runs); i += 2 {
+		ADDQ(operand.U8(steps*size), x[i].Base)
+		ADDQ(operand.U8(steps*size), y[i].Base)
+	}
 }
 
 // linesAt returns the starts of the next lines, and moves next past them. Each pair shares a new base register.
