@@ -29,6 +29,8 @@ UNARY = """negative invert absolute sign floor ceil trunc round real imag conjug
 BINARY = """add subtract multiply divide floor_divide remainder fmod minimum maximum copysign
     equal not_equal less less_equal greater greater_equal bitwise_and bitwise_or bitwise_xor left_shift right_shift
     power hypot arctan2""".split()
+# With these kinds of dtype, the inputs overflow or divide by zero, which NumPy allows.
+WRAPPING = dict(b="floor_divide remainder fmod".split(), u="negative subtract".split())
 ONLY_REAL = "expm1 log1p log2 log10 sin cos tanh minimum maximum less less_equal greater greater_equal".split()
 REDUCTIONS = "sum mean std norm max argmax any".split()
 FLOATS = "f16", "f32", "f64"
@@ -97,7 +99,8 @@ def operations():
             shape = matrix(dtype, result)
             if operation in ("real", "imag"):  # they give views, which np.save is slow to write
                 function = lambda x, part=function: np.ascontiguousarray(part(x))
-            yield f"{operation} {{}}" + " {}" * (arity - 1), function, [tensor(name, shape, 11), tensor(name, shape, 3)][:arity]
+            flag = " --overflow wrap" if operation in WRAPPING.get(dtype.kind, ()) else ""
+            yield operation + " {}" * arity + flag, function, [tensor(name, shape, 11), tensor(name, shape, 3)][:arity]
 
 
 def conversions():
