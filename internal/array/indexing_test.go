@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -15,6 +13,7 @@ import (
 	"tensorctl/internal/engine"
 	"tensorctl/internal/engine/source"
 	"tensorctl/internal/tensor"
+	"tensorctl/internal/testkit/layouttest"
 	"tensorctl/internal/testkit/sweep"
 )
 
@@ -155,20 +154,10 @@ func TestRowsAreTakenFromAFileThatIsMappedWhollyOrInPart(t *testing.T) {
 	random := rand.New(rand.NewPCG(17, 4))
 	table, indexes := randomModel(random, 0, 1<<40, rows, width), randomModel(random, 0, rows, rows)
 	want := modelOf(table.shape, func(index tensor.Index) int64 { return table.values[indexes.values[index[0]]*width+index[1]] })
-	path := filepath.Join(t.TempDir(), "table")
-	if err := os.WriteFile(path, table.encoded(tensor.Int64), 0o600); err != nil {
-		t.Fatal(err)
-	}
 	for _, memory := range []int64{4 << 20, 64 << 20} {
-		file, err := os.Open(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		info, _ := file.Stat()
-		handle := source.NewHandle(path, file, info)
-		defer handle.Close()
+		_, file := layouttest.File(t, "table", table.encoded(tensor.Int64))
 		g := newGraph(t, array.Config{Engine: engine.Engine{Threads: 2, Limits: engine.Limits{Tile: 10_000, Band: 64 << 10, Workers: memory}}}, 0)
-		x := g.Source("x", &source.Tensor{DType: tensor.Int64, Layout: tensor.Dense(table.shape, tensor.C), Storage: handle.Extent(path)})
+		x := g.Source("x", &source.Tensor{DType: tensor.Int64, Layout: tensor.Dense(table.shape, tensor.C), Storage: file})
 		if !bytes.Equal(g.bytes(g.must(g.Take(x, g.stored(indexes, tensor.Int32, tensor.C), 0))), want.encoded(tensor.Int64)) {
 			t.Errorf("the rows differ with %d bytes of memory", memory)
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,23 +12,14 @@ import (
 	"tensorctl/internal/engine/source"
 	"tensorctl/internal/sys/pages"
 	"tensorctl/internal/tensor"
+	"tensorctl/internal/testkit/layouttest"
 )
 
-// inFile returns a factor that is stored in a file, and that file.
-func (f factor) inFile(t *testing.T) (*source.Tensor, *os.File) {
+// inFile returns a factor that is stored in a file, and that file's path.
+func (f factor) inFile(t *testing.T) (_ *source.Tensor, path string) {
 	const header = 100
-	path := filepath.Join(t.TempDir(), "x")
-	if err := os.WriteFile(path, append(make([]byte, header), encodeWords(f.dtype, f.words)...), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	info, _ := file.Stat()
-	handle := source.NewHandle(path, file, info)
-	t.Cleanup(handle.Close)
-	return &source.Tensor{DType: f.dtype, Layout: tensor.Dense(f.shape, tensor.C), Storage: handle.Extent("x").From(header)}, file
+	path, file := layouttest.File(t, "x", append(make([]byte, header), encodeWords(f.dtype, f.words)...))
+	return &source.Tensor{DType: f.dtype, Layout: tensor.Dense(f.shape, tensor.C), Storage: file.From(header)}, path
 }
 
 // readersOfMappings are the plans that read a matrix where it lies, if the system caches its file in large pieces.
@@ -57,12 +47,12 @@ func TestAMappedFileGivesWhatMemoryDoesOrAnErrorIfItShrinks(t *testing.T) {
 		return newGraph(t, array.Config{Engine: engine.Engine{Threads: 3, Limits: limits}}, 1<<20)
 	}
 	for name, compute := range readersOfMappings {
-		mapped, file := x.inFile(t)
+		mapped, path := x.inFile(t)
 		one, other := newGraph(), newGraph()
 		if !bytes.Equal(one.bytes(compute(one, one.Source("x", mapped))), other.bytes(compute(other, other.Source("x", x.inMemory())))) {
 			t.Errorf("%s: the results differ", name)
 		}
-		if err := file.Truncate(6 << 20); err != nil {
+		if err := os.Truncate(path, 6<<20); err != nil {
 			t.Fatal(err)
 		}
 		g := newGraph()

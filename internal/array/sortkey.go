@@ -17,11 +17,6 @@ type keyCode struct {
 	keys       tensor.DType // uint32 or uint64
 }
 
-// unsigned returns the unsigned dtype of the elements' size.
-func (c keyCode) unsigned() tensor.DType {
-	return tensor.DTypeOfCode(fmt.Sprint("u", c.dtype.Size()))
-}
-
 func (c keyCode) signBit() uint64 { return 1 << (8*c.dtype.Size() - 1) }
 func (c keyCode) allBits() uint64 { return c.signBit()<<1 - 1 }
 
@@ -69,16 +64,16 @@ func (c keyCode) recode(routine kernel.Family, x kernel.Value) kernel.Value {
 
 func (g *Graph) encodeKeys(a *Array, c keyCode) *Array {
 	op := &mapOp{identity: fmt.Sprint("key ", c), body: func(b *convert.Builder, in []convert.Value) convert.Value {
-		x := c.recode(convert.FloatToKey, b.Cast(in[0], c.dtype, convert.Wrap).As(c.unsigned()).Re)
-		return b.Cast(convert.Value{DType: c.unsigned(), Re: x}, c.keys, convert.Wrap)
+		x := c.recode(convert.FloatToKey, b.Cast(in[0], c.dtype, convert.Wrap).As(c.dtype.Unsigned()).Re)
+		return b.Cast(convert.Value{DType: c.dtype.Unsigned(), Re: x}, c.keys, convert.Wrap)
 	}}
 	return g.mapped(a.name, op, a.Shape, a)
 }
 
 func (g *Graph) decodeKeys(keys *Array, c keyCode) *Array {
 	op := &mapOp{identity: fmt.Sprint("element of key ", c), body: func(b *convert.Builder, in []convert.Value) convert.Value {
-		x := c.recode(convert.KeyToFloat, b.Cast(in[0], c.unsigned(), convert.Wrap).Re)
-		return b.Cast(convert.Value{DType: c.unsigned(), Re: x}.As(c.dtype), c.elements, convert.Wrap)
+		x := c.recode(convert.KeyToFloat, b.Cast(in[0], c.dtype.Unsigned(), convert.Wrap).Re)
+		return b.Cast(convert.Value{DType: c.dtype.Unsigned(), Re: x}.As(c.dtype), c.elements, convert.Wrap)
 	}}
 	return g.mapped(keys.name, op, keys.Shape, keys)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -199,31 +198,13 @@ func TestThreadsChangeNeitherTalliesNorTheFirstFailure(t *testing.T) {
 	}
 }
 
-func inFile(t *testing.T, data []byte) (path string, _ source.Extent) {
-	t.Helper()
-	path = filepath.Join(t.TempDir(), "big")
-	if err := os.WriteFile(path, data, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = file.Close() })
-	info, err := file.Stat()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path, source.NewHandle(path, file, info).Extent("big")
-}
-
 // A file this large is mapped where the system allows, so a missing page
 // faults and a missing end of the last page reads as zeros.
 func TestLargeFileWholeOrShrinking(t *testing.T) {
 	const count = 6_000_000
 	for _, keep := range []int64{2 * count, 2*count - 2, 4096} {
 		job, data := narrowing(convert.Wrap, count, count/2)
-		path, stored := inFile(t, data)
+		path, stored := layouttest.File(t, "big", data)
 		job.Inputs[0].Storage = stored
 		sink := collect(job)
 		if keep < 2*count {
@@ -245,7 +226,7 @@ func TestLargeFileWholeOrShrinking(t *testing.T) {
 func TestAFileThatIsRewrittenFailsBeforeTheLastTile(t *testing.T) {
 	const count = 1_000_000
 	job, data := narrowing(convert.Wrap, count, count/2)
-	path, stored := inFile(t, data)
+	path, stored := layouttest.File(t, "big", data)
 	job.Inputs[0].Storage = stored
 	sink := collect(job)
 	sink.ordered = true
@@ -263,7 +244,7 @@ func TestViewsOfAMappedFile(t *testing.T) {
 	for i := range count {
 		binary.LittleEndian.PutUint32(data[skipped+4*i:], uint32(i))
 	}
-	_, file := inFile(t, data)
+	_, file := layouttest.File(t, "big", data)
 	copyOf := func(view tensor.Layout) Job {
 		input := &source.Tensor{DType: tensor.Uint32, Layout: view, Storage: file.From(skipped)}
 		return Job{Program: convert.Copy(tensor.Uint32), Inputs: []*source.Tensor{input}, Shape: view.Shape}
@@ -293,7 +274,7 @@ func TestViewsOfAMappedFile(t *testing.T) {
 
 	for _, view := range []tensor.Layout{backwards, transposed} {
 		var path string
-		path, file = inFile(t, data)
+		path, file = layouttest.File(t, "big", data)
 		sink := collect(copyOf(view))
 		sink.onTake = func() { _ = os.Truncate(path, skipped) }
 		if _, err := e.Run(copyOf(view), sink); err == nil || !strings.HasPrefix(err.Error(), "big: the file shrank") {

@@ -1,7 +1,6 @@
 package lang
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -97,7 +96,7 @@ func bincount(c *call) value {
 		// Taken as unsigned, a negative number is greater than all others, so one pass finds either.
 		bits := x
 		if x.DType.Signed() {
-			bits = must(c.Bitcast(x, tensor.DTypeOfCode(fmt.Sprint("u", x.DType.Size()))))
+			bits = must(c.Bitcast(x, x.DType.Unsigned()))
 		}
 		greatest := extreme("max", bits)
 		if x.DType.Signed() && greatest.Int.BitLen() == 8*x.DType.Size() {

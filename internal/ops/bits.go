@@ -52,9 +52,8 @@ func swapBytesOfParts(c call) convert.Value {
 
 // swapped exchanges neighbouring bytes, then pairs of them, and so on.
 func swapped(v convert.Value) convert.Value {
-	size := v.DType.Size()
-	word := v.As(map[int]tensor.DType{1: tensor.Uint8, 2: tensor.Uint16, 4: tensor.Uint32, 8: tensor.Uint64}[size])
-	for width := int64(8); width < int64(8*size); width *= 2 {
+	word := v.As(v.DType.Unsigned())
+	for width := int64(8); width < int64(8*v.DType.Size()); width *= 2 {
 		n, low := word.Re, lowHalves(word.Re, width)
 		word.Re = n.And(low).Shl(n.Int(width)).Or(n.ShrU(n.Int(width)).And(low))
 	}

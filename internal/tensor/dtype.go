@@ -186,6 +186,9 @@ func (d DType) Part() DType {
 	return d
 }
 
+// Unsigned returns the unsigned integer dtype of d's size, or 0 for complex128, which has none.
+func (d DType) Unsigned() DType { return DTypeOfCode(fmt.Sprint("u", d.Size())) }
+
 // Limits returns the least and greatest values of an integer or bool dtype.
 func (d DType) Limits() (least int64, greatest uint64) {
 	if d.Signed() {

@@ -45,7 +45,7 @@ func truth(flip int64) func(*Run, buildFunc) method {
 	return func(r *Run, build buildFunc) method {
 		dtype := r.plan.dtype
 		if dtype.Kind() <= tensor.Integer {
-			unsigned := map[int]tensor.DType{1: tensor.Uint8, 2: tensor.Uint16, 4: tensor.Uint32, 8: tensor.Uint64}[dtype.Size()]
+			unsigned := dtype.Unsigned()
 			return search{unsigned, packed(build.orStored(unsigned)), flip, true}.method(r)
 		}
 		number := func(b *convert.Builder) kernel.Value { return build.orStored(dtype)(b).IsZero().Fit(kernel.I32).Not() }

@@ -3,12 +3,11 @@ package source_test
 import (
 	"bytes"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"tensorctl/internal/engine/source"
 	"tensorctl/internal/tensor"
+	"tensorctl/internal/testkit/layouttest"
 )
 
 // witness is a Verifier that notes what it is shown.
@@ -24,20 +23,10 @@ func TestAVerifierSeesAMappedRunAtItsOffset(t *testing.T) {
 	const memberStart, tensorStart, skipped, first, size = 5001, 300, 2000, 77, 4
 	data := make([]byte, 3<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	path := filepath.Join(t.TempDir(), "archive")
-	if err := os.WriteFile(path, data, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	info, _ := file.Stat()
-	handle := source.NewHandle(path, file, info)
-	defer handle.Close()
+	_, archive := layouttest.File(t, "archive", data)
 
 	var seen witness
-	stored := source.Tensor{DType: tensor.Float32, Storage: handle.Extent("archive").From(memberStart).VerifiedBy(&seen).From(tensorStart)}
+	stored := source.Tensor{DType: tensor.Float32, Storage: archive.From(memberStart).VerifiedBy(&seen).From(tensorStart)}
 	mapping := stored.Map(tensor.Layout{Offset: skipped}.Reshaped(tensor.Shape{600_000}), 1000)
 	defer mapping.Close() //nolint:errcheck // nothing changes the file
 	mapping.ReadRun(new(source.Reader), first, make([]byte, 1000))

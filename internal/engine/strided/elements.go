@@ -12,9 +12,6 @@ const shortAxis = 16
 
 // byElements works for any axes, on any processor.
 func byElements(size int, axes []axis) (outer []axis, _ mover) {
-	if outer, move := byShortRuns(size, axes); move != nil {
-		return outer, move
-	}
 	axes = slices.Clone(axes)
 	// In a transposition, the source's fastest axis goes next to the
 	// destination's, so that each cache line is used up while it is loaded.
@@ -43,21 +40,19 @@ func byElements(size int, axes []axis) (outer []axis, _ mover) {
 func byShortRuns(size int, axes []axis) (outer []axis, _ mover) {
 	last := len(axes) - 1
 	run := axes[last]
-	if run.dst != size || run.src != size {
+	length := run.n * size
+	if run.dst != size || run.src != size || length != 64 && length != 256 {
 		return nil, nil
 	}
 	// The source is read in order, since it is the less likely to be in the cache.
 	outer = slices.Clone(axes[:last])
-	if next := fastestIn(run.n*size, outer); next >= 0 {
+	if next := fastestIn(length, outer); next >= 0 {
 		outer[next], outer[last-1] = outer[last-1], outer[next]
 	}
-	switch run.n * size {
-	case 64:
+	if length == 64 {
 		return outer[:last-1], copyRuns[[64]byte](outer[last-1])
-	case 256:
-		return outer[:last-1], copyRuns[[256]byte](outer[last-1])
 	}
-	return nil, nil
+	return outer[:last-1], copyRuns[[256]byte](outer[last-1])
 }
 
 func copyRuns[Run [64]byte | [256]byte](runs axis) mover {

@@ -47,6 +47,9 @@ func (c *Copier) choose(size int, axes []axis) (outer []axis, move mover) {
 	if outer, move = c.byShuffle(size, axes); move != nil {
 		return outer, move
 	}
+	if outer, move = byShortRuns(size, axes); move != nil {
+		return outer, move
+	}
 	return byElements(size, axes)
 }
 

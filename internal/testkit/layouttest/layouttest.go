@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
+	"testing"
 	"testing/iotest"
 
 	"tensorctl/internal/engine/source"
@@ -30,6 +33,25 @@ func Stream(data []byte, size int) *source.Stream {
 		Reader: iotest.HalfReader(bytes.NewReader(data)), Size: int64(size), Pipe: io.NopCloser(nil),
 		Mismatch: func(got int64, _ []byte) error { return fmt.Errorf("%d bytes of %d", got, size) },
 	}
+}
+
+// File returns the path and extent of a temporary file that has the data. It is open until the test ends.
+func File(t *testing.T, name string, data []byte) (path string, _ source.Extent) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = file.Close() })
+	info, err := file.Stat()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path, source.NewHandle(path, file, info).Extent(name)
 }
 
 // Store returns a tensor whose elements in C order are the given ones. Its axes
